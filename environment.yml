@@ -1,0 +1,41 @@
+# Everything needed to build, test and lint inframe. `./dev` creates it on first use.
+name: inframe
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # The library
+  - libonnx=1.22
+  - glslang=16
+  - libvulkan-headers
+  - vulkan-memory-allocator
+  - fmt
+  - nlohmann_json
+  # Opened at run time
+  - onnxruntime-cpp=1.24.*=*cpu
+  - libvulkan-loader
+  # The command line (glib and expat complete the pkg-config file of libvips)
+  - libvips
+  - glib
+  - expat
+  - cli11
+  - indicators
+  # Building
+  - gxx_linux-64=14
+  - cmake
+  - ninja
+  - pkg-config
+  - ccache
+  # Testing and linting
+  - gtest
+  - mesa-lavapipe>=26
+  - vulkan-validation-layers
+  - clang-tools=22
+  - clang-22 # the built-in headers that clang-tidy needs
+  - python=3.11
+  - onnx
+  - numpy
+  - pillow
+  - pytest
+  - ruff
+  - mypy

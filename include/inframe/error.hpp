@@ -1,0 +1,32 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace inframe {
+
+enum class ErrorCode {
+  invalid_argument,  ///< The caller passed a wrong name, type, shape or option.
+  invalid_model,     ///< The file is not a well-formed ONNX model.
+  io,                ///< A file could not be read or written.
+  unsupported,       ///< The request is valid, but this runtime or device cannot do it.
+  unavailable,       ///< A library, driver or device is missing.
+  out_of_memory,
+  overflow,  ///< A value did not fit in fp16.
+  device_lost,
+  cancelled,
+  internal,  ///< A fault in inframe or in a library below it.
+};
+
+/// What every inframe function throws. The message names the file, node or tensor, and the values involved.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+}  // namespace inframe

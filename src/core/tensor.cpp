@@ -1,0 +1,117 @@
+#include "inframe/tensor.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cstdlib>
+
+#include "core/fail.hpp"
+
+namespace inframe {
+namespace {
+
+// Far above any memory, and low enough that sizes in bytes cannot overflow.
+constexpr std::int64_t most_elements = std::int64_t{1} << 48;
+
+class HostBuffer final : public Buffer {
+ public:
+  HostBuffer(std::span<std::byte> memory, std::shared_ptr<const void> owner)
+      : memory_(memory), owner_(std::move(owner)) {}
+
+  [[nodiscard]] std::size_t size() const override { return memory_.size(); }
+
+  [[nodiscard]] std::byte* host_data() const override {
+    // An empty tensor is on the host too, so its address must not be null.
+    alignas(std::max_align_t) static std::byte nothing{};
+    return memory_.empty() ? &nothing : memory_.data();
+  }
+
+ private:
+  std::span<std::byte> memory_;
+  std::shared_ptr<const void> owner_;
+};
+
+std::shared_ptr<Buffer> allocate_zeros(const TensorSpec& spec) {
+  const std::size_t size = spec.byte_size();
+  // calloc leaves the pages of a large block untouched until they are used.
+  const std::shared_ptr<void> memory(std::calloc(std::max<std::size_t>(size, 1), 1), &std::free);
+  if (!memory) {
+    fail(ErrorCode::out_of_memory, "no host memory for a {} {} tensor of {} bytes", to_string(spec.type),
+         to_string(spec.shape), size);
+  }
+  return std::make_shared<HostBuffer>(std::span(static_cast<std::byte*>(memory.get()), size), memory);
+}
+
+}  // namespace
+
+std::int64_t element_count(const Shape& shape) {
+  std::int64_t count = 1;
+  bool empty = false;
+  for (const std::int64_t size : shape) {
+    if (size < 0) fail(ErrorCode::invalid_argument, "the shape {} has a negative size", to_string(shape));
+    if (size > most_elements / count) fail(ErrorCode::invalid_argument, "the shape {} is too large", to_string(shape));
+    empty = empty || size == 0;
+    count *= std::max<std::int64_t>(size, 1);
+  }
+  return empty ? 0 : count;
+}
+
+std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ",")); }
+
+std::size_t TensorSpec::byte_size() const { return static_cast<std::size_t>(element_count(shape)) * size_of(type); }
+
+Tensor::Tensor(DataType type, Shape shape) {
+  const std::shared_ptr<Buffer> zeros = allocate_zeros({type, shape});
+  *this = Tensor(type, std::move(shape), zeros);
+}
+
+Tensor::Tensor(DataType type, Shape shape, std::shared_ptr<Buffer> buffer)
+    : spec_{type, std::move(shape)}, buffer_(std::move(buffer)) {
+  if (type == DataType::other) fail(ErrorCode::unsupported, "a tensor holds numbers or booleans only");
+  if (!buffer_ || buffer_->size() < byte_size()) {
+    fail(ErrorCode::invalid_argument, "a {} {} tensor needs {} bytes, but its buffer has {}", to_string(type),
+         to_string(spec_.shape), byte_size(), buffer_ ? buffer_->size() : 0);
+  }
+}
+
+Tensor Tensor::borrow(DataType type, Shape shape, std::span<std::byte> memory, std::shared_ptr<const void> owner) {
+  Tensor tensor(type, std::move(shape), std::make_shared<HostBuffer>(memory, std::move(owner)));
+  if (memory.size() != tensor.byte_size()) {
+    fail(ErrorCode::invalid_argument, "a {} {} tensor has {} bytes, but {} were given", to_string(type),
+         to_string(tensor.shape()), tensor.byte_size(), memory.size());
+  }
+  if (reinterpret_cast<std::uintptr_t>(memory.data()) % size_of(type) != 0) {
+    fail(ErrorCode::invalid_argument, "memory for a {} tensor must be aligned to {} bytes", to_string(type),
+         size_of(type));
+  }
+  return tensor;
+}
+
+std::span<std::byte> Tensor::bytes() const {
+  if (!buffer_) fail(ErrorCode::invalid_argument, "the tensor is a default one, which has no memory");
+  if (!on_host()) fail(ErrorCode::invalid_argument, "the tensor is in device memory; copy it with inframe::to_host");
+  written_.wait();
+  return {buffer_->host_data(), byte_size()};
+}
+
+Tensor Tensor::written_by(Event event) const {
+  Tensor tensor = *this;
+  tensor.written_ = std::move(event);
+  return tensor;
+}
+
+Tensor Tensor::with_shape(Shape shape) const { return Tensor(type(), std::move(shape), buffer_).written_by(written_); }
+
+void Tensor::require_type(DataType wanted) const {
+  if (wanted != type()) {
+    fail(ErrorCode::invalid_argument, "the tensor holds {}, not {}", to_string(type()), to_string(wanted));
+  }
+}
+
+void Tensor::require_count(std::size_t count) const {
+  if (std::cmp_not_equal(count, element_count(shape()))) {
+    fail(ErrorCode::invalid_argument, "the shape {} holds {} values, but {} were given", to_string(shape()),
+         element_count(shape()), count);
+  }
+}
+
+}  // namespace inframe

@@ -1,0 +1,125 @@
+#pragma once
+
+// A graph for one set of input shapes, in which every value has a known type and shape.
+//
+// Its nodes are the canonical operators below. They mean what ONNX's newest operators of the same name mean, but
+// nothing is left to defaults or to the opset: every listed attribute is present, axes are non-negative, and whatever
+// decides a shape is an attribute, not an input. Each has one output. All other ONNX operators are expressed by these.
+//
+//   element-wise        ONNX's names, inputs and attributes (all present), with broadcasting. Min and Max take two
+//                       inputs; Clip, Sum and Mean become those and Add. Gelu is Gelu or GeluTanh. Cast has `to`, a
+//                       DataType as an integer.
+//   Expand              (x) shape
+//   Reshape             (x) shape
+//   Transpose           (x) perm
+//   Slice               (x) starts, steps, shape: one entry an axis; output i reads starts + i * steps
+//   Pad                 (x) or, in constant mode, (x, scalar); mode, pads: all the beginnings, then all the ends, >= 0
+//   Concat              (x...) axis; no input is empty
+//   Gather              (x, indices) axis
+//   Resize              (x) shape, scales, roi: for every axis, with `scales` as the coordinate transformation uses
+//                       them; mode, coordinate_transformation_mode, nearest_mode, cubic_coeff_a, exclude_outside,
+//                       extrapolation_value, antialias
+//   Conv                (x, w) strides, dilations, pads, group; a bias is a separate Add
+//   ConvTranspose       (x, w) strides, dilations, pads, group; pads are cut from the full result, and a negative one
+//                       (from output_padding or output_shape) adds zeros
+//   MaxPool             (x) kernel_shape, strides, dilations, pads, shape; `shape` has ceil_mode applied
+//   AveragePool         as MaxPool, and count_include_pad
+//   MatMul              (a, b) of one rank, at least 2, with broadcasting over the leading axes
+//   ReduceSum, ReduceMean, ReduceMax, ReduceMin, ReduceProd
+//                       (x) axes, ascending; the axes are kept, with size 1
+//   InstanceNormalization  (x, scale, bias) epsilon
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/attributes.hpp"
+#include "graph/constant.hpp"
+#include "inframe/tensor.hpp"
+
+namespace inframe::graph {
+
+/// An index into Graph::values().
+using ValueId = std::size_t;
+inline constexpr std::size_t no_node = SIZE_MAX;
+
+struct Value {
+  TensorSpec spec;
+  Constant constant;               ///< Set if the host knows the contents.
+  std::size_t producer = no_node;  ///< An index into Graph::nodes(); none for inputs and constants.
+};
+
+/// The ONNX node that a canonical node came from.
+struct Origin {
+  std::string name;
+  std::string op_type;
+  std::size_t stage = 0;  ///< Its model's place in the chain.
+  Precision precision = Precision::automatic;
+};
+
+struct Node {
+  std::string op;
+  std::vector<ValueId> inputs;
+  Attributes attributes;
+  ValueId output = 0;
+  Origin origin;
+};
+
+/// Built by appending, so the nodes are in an order in which they can run. A pass builds one graph from another.
+/// Appending invalidates references to values and nodes.
+class Graph {
+ public:
+  ValueId add_input(TensorSpec spec);
+  ValueId add_constant(Tensor tensor);
+  ValueId add_constant(TensorSpec spec, Constant constant);
+
+  /// Appends a canonical node, after checking it with its operator's shape rule. No node is appended if the result is
+  /// empty, or all inputs are constant and the host can evaluate the operator (either gives a constant), or it changes
+  /// nothing (the result is then the input). Consecutive Reshapes, and consecutive Transposes, are merged.
+  ValueId add(std::string_view op, std::vector<ValueId> inputs, Attributes attributes = {});
+  /// Appends a node as it is, such as one of a runtime's own, which has no row in the operator table.
+  ValueId add_unchecked(std::string_view op, std::vector<ValueId> inputs, Attributes attributes, TensorSpec result);
+
+  void add_output(ValueId value) { outputs_.push_back(value); }
+  /// Nodes appended from now on get this origin.
+  void set_origin(Origin origin) { origin_ = std::move(origin); }
+  /// Drops the nodes that no output needs. Value ids stay as they are.
+  void remove_unused_nodes();
+
+  [[nodiscard]] const std::vector<Value>& values() const { return values_; }
+  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] const std::vector<ValueId>& inputs() const { return inputs_; }
+  /// An output may also be an input, a constant or another output.
+  [[nodiscard]] const std::vector<ValueId>& outputs() const { return outputs_; }
+
+  [[nodiscard]] const Value& value(ValueId id) const { return values_.at(id); }
+  [[nodiscard]] Shape shape(ValueId id) const { return value(id).spec.shape; }
+  [[nodiscard]] DataType type(ValueId id) const { return value(id).spec.type; }
+  /// Null for an input or a constant.
+  [[nodiscard]] const Node* producer(ValueId id) const {
+    return value(id).producer == no_node ? nullptr : &nodes_.at(value(id).producer);
+  }
+
+  // Shorthands for add().
+  ValueId reshape(ValueId x, Shape shape);
+  ValueId transpose(ValueId x, Integers permutation);
+  /// `count` entries of one axis, from `start`, `step` apart.
+  ValueId slice(ValueId x, std::size_t axis, std::int64_t start, std::int64_t count, std::int64_t step = 1);
+  /// Adds zeros at the ends of one axis, or cuts entries off where a count is negative.
+  ValueId pad(ValueId x, std::size_t axis, std::int64_t before, std::int64_t after);
+  ValueId cast(ValueId x, DataType type);
+  ValueId scalar(double number, DataType type = DataType::float32);
+
+ private:
+  std::vector<Value> values_;
+  std::vector<Node> nodes_;
+  std::vector<ValueId> inputs_;
+  std::vector<ValueId> outputs_;
+  Origin origin_;
+};
+
+/// One line a node, with its attributes and its result's type and shape.
+[[nodiscard]] std::string to_string(const Graph& graph);
+
+}  // namespace inframe::graph

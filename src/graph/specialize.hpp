@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "graph/graph.hpp"
+#include "inframe/model.hpp"
+
+namespace inframe::graph {
+
+struct InputBinding {
+  TensorSpec spec;
+  Tensor host_values;  ///< Required for the inputs that shape_inputs() names; ignored for the others.
+};
+
+/// The chain as one canonical graph for these inputs, with shape arithmetic folded and unused nodes dropped. The sizes
+/// that the models declare are not enforced. The graph has an input for each of the chain's, used or not.
+/// Throws invalid_argument, naming the node, if the shapes do not fit, and unsupported for what cannot be expressed.
+[[nodiscard]] Graph specialize(const Chain& chain, std::span<const InputBinding> inputs);
+
+/// For each input of the chain, whether its values (and not only its shape) decide a shape or a canonical attribute.
+[[nodiscard]] std::vector<bool> shape_inputs(const Chain& chain);
+
+/// The nodes that specialize() refuses whatever the shapes: unknown operators, opsets, attributes and outputs.
+[[nodiscard]] std::vector<NodeRefusal> inexpressible_nodes(const Model& model);
+
+}  // namespace inframe::graph

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "graph/specialize.hpp"
+#include "inframe/runtime.hpp"
+#include "vulkan/compiler/plan.hpp"
+#include "vulkan/compiler/target.hpp"
+
+namespace inframe::vulkan {
+
+/// Switches that force the slower form of an optimisation, for tests and for finding faults.
+struct CompileOptions {
+  bool cooperative_matrices = true;
+  bool fuse_loads = true;
+  bool fuse_stores = true;
+
+  /// Reads the settings that begin with "vulkan.", such as "vulkan.fuse_loads" -> "off". Throws for unknown ones.
+  [[nodiscard]] static CompileOptions from(const RuntimeSettings& settings);
+};
+
+/// The dispatches that run `chain` on such inputs, with the arena laid out and the barriers placed. Needs no device.
+/// Throws out_of_memory if a tensor is larger than kernels can address, and otherwise as graph::specialize does.
+[[nodiscard]] Plan compile(const Chain& chain, std::span<const graph::InputBinding> inputs, const Target& target,
+                           const CompileOptions& options);
+
+/// The nodes that compile() would refuse, as far as that can be told without the inputs.
+[[nodiscard]] std::vector<NodeRefusal> unsupported_nodes(const Model& model, const Target& target);
+
+}  // namespace inframe::vulkan

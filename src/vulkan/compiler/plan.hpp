@@ -1,0 +1,65 @@
+#pragma once
+
+// What the compiler hands to the device: pure data, with no Vulkan in it.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "graph/constant.hpp"
+#include "inframe/tensor.hpp"
+
+namespace inframe::vulkan {
+
+/// Every block starts at a multiple of this, and kernels may read up to the next one past a constant's end.
+inline constexpr std::size_t block_alignment = 256;
+
+enum class Space {
+  arena,     ///< An intermediate tensor.
+  input,     ///< The chain's input `index`.
+  output,    ///< The chain's output `index`.
+  constant,  ///< Uploaded once a device, by its key.
+  overflow,  ///< A 32-bit word for each of Plan::overflow_nodes: zero before a run, and set by kernels.
+};
+
+/// A range of device memory.
+struct Block {
+  Space space = Space::arena;
+  std::size_t bytes = 0;
+  std::size_t index = 0;
+  std::size_t offset = 0;  ///< In the arena.
+  graph::Constant constant;
+};
+
+/// A dispatch's use of a block.
+struct Binding {
+  std::size_t block = 0;
+  bool written = false;
+  std::size_t parameter = 0;  ///< The block's address goes in this parameter (low half) and the next.
+};
+
+struct Dispatch {
+  std::string kernel;               ///< For people: the core and its variant.
+  std::vector<std::string> nodes;   ///< The ONNX nodes fused in it.
+  std::string source;               ///< A whole GLSL compute shader, without includes. It holds no text from the model.
+  std::uint32_t subgroup_size = 0;  ///< If not 0, the shader needs full subgroups of this size.
+  std::array<std::uint32_t, 3> workgroups{1, 1, 1};
+  /// Push constants. If there are more than Target::push_words, the first push_words - 2 are pushed, followed by the
+  /// address of a table that holds the rest.
+  std::vector<std::uint32_t> parameters;
+  std::vector<Binding> bindings;
+  bool barrier_before = false;  ///< All earlier dispatches must finish, and their writes be visible, first.
+  double operations = 0;
+};
+
+struct Plan {
+  std::vector<Block> blocks;
+  std::vector<Dispatch> dispatches;
+  std::size_t arena_bytes = 0;
+  std::vector<TensorSpec> outputs;
+  std::vector<std::string> overflow_nodes;
+};
+
+}  // namespace inframe::vulkan

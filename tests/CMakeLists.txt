@@ -1,0 +1,12 @@
+find_package(GTest CONFIG REQUIRED)
+
+# inframe_add_tests(NAME SOURCE...) builds the program NAME_tests, which CTest runs as the test NAME.
+function(inframe_add_tests name)
+  add_executable(${name}_tests ${ARGN})
+  target_link_libraries(${name}_tests PRIVATE inframe_test_support)
+  add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+endfunction()
+
+foreach(part support core graph runtime vulkan kernels tiling image cli)
+  add_subdirectory(${part})
+endforeach()

@@ -1,0 +1,1 @@
+inframe_add_tests(core tensor_test.cpp)

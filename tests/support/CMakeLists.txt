@@ -1,0 +1,3 @@
+add_library(inframe_test_support STATIC main.cpp support.cpp)
+target_include_directories(inframe_test_support PUBLIC .. "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(inframe_test_support PUBLIC inframe fmt::fmt GTest::gtest)
