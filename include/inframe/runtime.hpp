@@ -71,6 +71,13 @@ class Executable {
   /// `inputs` are in the chain's order and belong to the device, except those for which reads_on_host() is true.
   /// `outputs` is empty, or has an entry for each output: a tensor of the device to write, or none to allocate one.
   virtual Run run(std::span<const Tensor> inputs, std::span<const Tensor> outputs) = 0;
+  /// As run(), but returns only when the run has finished, and throws if it failed. A runtime that computes on the host
+  /// overrides this to use the caller's thread.
+  virtual Run run_and_wait(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+    Run started = run(inputs, outputs);
+    started.done.wait();
+    return started;
+  }
 
   /// Whether an input's values decide a shape, so that it must be given as a host tensor.
   [[nodiscard]] virtual bool reads_on_host(std::size_t /*input*/) const { return false; }

@@ -1,0 +1,12 @@
+#pragma once
+
+// The whole public API.
+
+#include "inframe/choice.hpp"
+#include "inframe/data_type.hpp"
+#include "inframe/error.hpp"
+#include "inframe/event.hpp"
+#include "inframe/model.hpp"
+#include "inframe/runtime.hpp"
+#include "inframe/session.hpp"
+#include "inframe/tensor.hpp"

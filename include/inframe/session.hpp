@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "inframe/choice.hpp"
+#include "inframe/model.hpp"
+#include "inframe/runtime.hpp"
+#include "inframe/tensor.hpp"
+
+namespace inframe {
+
+struct SessionOptions {
+  DeviceOptions device;
+  Precision precision = Precision::automatic;
+};
+
+/// A tensor for the model's input or output of that name.
+struct NamedTensor {
+  std::string name;
+  Tensor tensor;
+};
+
+using Bindings = std::vector<NamedTensor>;
+
+/// The results of one run, in the model's order. Cheap to copy, and valid after the session is gone.
+///
+/// Asking for a tensor does not wait for its values; reading them does. Only where the runtime cannot tell the outputs'
+/// shapes beforehand does asking wait for the run.
+class Outputs {
+ public:
+  Outputs(Model model, Run run) : model_(std::move(model)), run_(std::move(run)) {}
+
+  [[nodiscard]] std::size_t size() const { return model_.outputs().size(); }
+  [[nodiscard]] const std::vector<Tensor>& tensors() const { return run_.outputs.get(); }
+  /// Both throw invalid_argument if the model has no such output.
+  [[nodiscard]] Tensor operator[](std::size_t position) const;
+  [[nodiscard]] Tensor operator[](std::string_view name) const;
+
+  /// The end of the run, and of the copies into outputs that the caller bound.
+  [[nodiscard]] const Event& done() const { return run_.done; }
+
+ private:
+  Model model_;
+  Run run_;
+};
+
+/// The bytes of tensors that were copied from and to the host, weights aside. Between two GPUs both are counted.
+struct Transfers {
+  std::size_t uploaded_bytes = 0;
+  std::size_t downloaded_bytes = 0;
+};
+
+/// Runs one model on tensors. One thread at a time may use a session; a model and a device serve any number of them.
+///
+/// Every input is bound by name, with the declared type and rank. Its sizes may differ from the declared ones where the
+/// graph allows. It may lie anywhere: one that is not on the session's device is copied there.
+/// Any outputs may be bound too, to tensors of the right type and shape on the host or on the session's device.
+class Session {
+ public:
+  /// Uses the first runtime that accepts the model. Where several are allowed, one that proves unable to run the model
+  /// when it is prepared or first run gives way to the next, and choice() records it.
+  explicit Session(Model model, const SessionOptions& options = {});
+  /// Uses that device, or throws its reasons.
+  Session(Model model, std::shared_ptr<Device> device, Precision precision = Precision::automatic,
+          const RuntimeSettings& settings = {});
+  /// Does not cancel runs in flight.
+  ~Session();
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+
+  /// Runs the model and waits for it. Outputs that are not bound are returned on the host.
+  Outputs run(const Bindings& inputs, const Bindings& outputs = {});
+
+  /// Starts a run and returns. Outputs that are not bound stay on the device, and may be another session's inputs at
+  /// once. Bound tensors must not be changed, nor borrowed ones freed, until Outputs::done().
+  [[nodiscard]] Outputs run_async(const Bindings& inputs, const Bindings& outputs = {});
+
+  [[nodiscard]] const Model& model() const;
+  [[nodiscard]] const Choice& choice() const;
+  [[nodiscard]] const std::shared_ptr<Device>& device() const { return choice().device; }
+  /// Totals over all runs so far.
+  [[nodiscard]] Transfers transfers() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace inframe
