@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <type_traits>
+
+#include "inframe/tensor.hpp"
+
+namespace inframe {
+
+/// A picture's size and samples, which are interleaved. Black to white is the whole range of an integer type, and
+/// 0..1 in a floating one, whose samples are never clamped.
+struct ImageFormat {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  int channels = 3;                 ///< 1 grey, 2 grey and alpha, 3 RGB, 4 RGB and alpha.
+  DataType type = DataType::uint8;  ///< uint8, uint16, float16 or float32.
+
+  [[nodiscard]] bool has_alpha() const { return channels == 2 || channels == 4; }
+  [[nodiscard]] int colour_channels() const { return has_alpha() ? channels - 1 : channels; }
+  [[nodiscard]] std::size_t pixel_bytes() const { return static_cast<std::size_t>(channels) * size_of(type); }
+  [[nodiscard]] std::size_t row_bytes() const { return static_cast<std::size_t>(width) * pixel_bytes(); }
+  [[nodiscard]] std::size_t byte_size() const { return static_cast<std::size_t>(height) * row_bytes(); }
+  bool operator==(const ImageFormat&) const = default;
+};
+
+/// The longest side that a picture may have.
+inline constexpr std::int64_t longest_image_side = std::int64_t{1} << 20;
+
+/// As in "1920x1080 RGB uint8".
+[[nodiscard]] std::string to_string(const ImageFormat& format);
+
+/// A picture in someone else's memory.
+template <class Byte>
+struct BasicImageView {
+  ImageFormat format;
+  Byte* data = nullptr;  ///< The top left pixel.
+  /// Bytes from one row to the next below it, negative for a picture stored bottom up. 0 means no gaps.
+  std::ptrdiff_t row_stride = 0;
+
+  [[nodiscard]] std::ptrdiff_t stride() const {
+    return row_stride != 0 ? row_stride : static_cast<std::ptrdiff_t>(format.row_bytes());
+  }
+  [[nodiscard]] Byte* row(std::int64_t y) const { return data + y * stride(); }
+
+  /// A rectangle, which must lie inside the picture.
+  [[nodiscard]] BasicImageView crop(std::int64_t x, std::int64_t y, std::int64_t width, std::int64_t height) const {
+    return {{width, height, format.channels, format.type}, row(y) + x * format.pixel_bytes(), stride()};
+  }
+
+  operator BasicImageView<const Byte>() const
+    requires(!std::is_const_v<Byte>)
+  {
+    return {format, data, row_stride};
+  }
+};
+
+using ImageView = BasicImageView<const std::byte>;
+using MutableImageView = BasicImageView<std::byte>;
+
+/// A picture that owns its memory, with no gaps between rows. Like a Tensor it is a handle: copies share their pixels.
+class Image {
+ public:
+  Image() = default;
+  /// Filled with zeros.
+  explicit Image(const ImageFormat& format);
+
+  [[nodiscard]] const ImageFormat& format() const { return view_.format; }
+  [[nodiscard]] const MutableImageView& view() const { return view_; }
+  /// The same memory as [height, width, channels].
+  [[nodiscard]] const Tensor& samples() const { return samples_; }
+
+ private:
+  Tensor samples_;
+  MutableImageView view_;
+};
+
+/// A picture that is read a band at a time.
+struct RowSource {
+  ImageFormat format;
+  /// Fills `rows`, which are as wide as the picture and have no gaps. Each band follows the one before.
+  std::function<void(std::int64_t first_row, const MutableImageView& rows)> read;
+  /// Whether this source, and the writer that it is run with, can start again from row 0.
+  bool restartable = false;
+};
+
+/// Takes a band of a result, valid during the call, as wide as the result. Each band follows the one before.
+using RowWriter = std::function<void(std::int64_t first_row, const ImageView& rows)>;
+
+}  // namespace inframe

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "inframe/choice.hpp"
+#include "inframe/image.hpp"
+#include "inframe/image_report.hpp"
+#include "inframe/image_stage.hpp"
+
+namespace inframe {
+
+/// Values of PipelineOptions::tile.
+inline constexpr std::int64_t tile_automatic = 0;
+inline constexpr std::int64_t tile_off = -1;
+
+struct Progress {
+  std::int64_t tiles_done = 0;  ///< Of the current picture.
+  std::int64_t tiles = 0;
+};
+
+struct PipelineOptions {
+  DeviceOptions device;
+  /// `automatic` is fp16 for 8-bit and half-float pictures and fp32 for deeper ones. After an fp16 overflow it warns
+  /// and goes on in fp32, from the start of the picture. Pixels that overflowed are never delivered.
+  Precision precision = Precision::automatic;
+  /// The side of a tile's kept part in source pixels, rounded up to the alignment; or tile_automatic, or tile_off.
+  std::int64_t tile = tile_automatic;
+  /// Bytes of device memory for weights, intermediate tensors and pictures in flight. 0 derives it from the device.
+  std::size_t memory_budget = 0;
+  /// Called after each tile, on the caller's thread.
+  std::function<void(const Progress&)> progress;
+  /// Asked before each tile, on the caller's thread. If it returns true, the call throws Error(cancelled).
+  std::function<bool()> cancelled;
+  /// Collects PipelineReport::trace.
+  bool trace = false;
+};
+
+/// A finished frame of a stream.
+struct Frame {
+  std::int64_t number = 0;  ///< Counted from 0 in the order submitted.
+  /// The view given to submit(), or else the stream's own memory, valid until the next call of receive().
+  ImageView image;
+  /// The device's time in the models and conversions, without transfers, if it measures that.
+  std::optional<double> compute_milliseconds;
+};
+
+/// Frames of one format, several in flight, received in the order submitted. One thread at a time may call it.
+/// After an error other than invalid_argument, the frames in flight are dropped and the stream is empty.
+///
+///     while (more) {
+///       if (stream.full()) show(stream.receive());
+///       draw(stream.acquire());
+///       stream.submit();
+///     }
+///     while (stream.in_flight() > 0) show(stream.receive());
+class FrameStream {
+ public:
+  /// Waits for the work in flight.
+  ~FrameStream();
+  FrameStream(FrameStream&&) noexcept;
+  FrameStream& operator=(FrameStream&&) noexcept;
+
+  [[nodiscard]] const ImageFormat& result_format() const;
+  /// How many frames may be in flight: at least 3.
+  [[nodiscard]] std::size_t capacity() const;
+  /// Frames submitted and not yet received.
+  [[nodiscard]] std::size_t in_flight() const;
+  [[nodiscard]] bool full() const { return in_flight() == capacity(); }
+
+  /// Lends the memory for one source picture of the next frame, with no gaps between rows, until submit().
+  /// Throws if the stream is full.
+  [[nodiscard]] MutableImageView acquire(std::size_t picture = 0);
+  /// Starts the frame that was acquired.
+  void submit();
+  /// Starts a frame in the caller's own memory, all of which must stay as it is until the frame is received.
+  void submit(const ImageView& source, const MutableImageView& result);
+  void submit(std::span<const ImageView> sources, const MutableImageView& result);
+  /// Waits for the oldest frame in flight.
+  Frame receive();
+
+ private:
+  friend class ImagePipeline;
+  class State;
+  explicit FrameStream(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+/// Runs pictures of any size through a chain of models: it converts on the device, tiles where memory demands it, and
+/// overlaps upload, compute and download. One thread at a time may call it, and it stays usable after an error.
+///
+/// Where the first model takes several pictures, they are given in its order and have one size. The result has the
+/// first one's sample type and alpha.
+class ImagePipeline {
+ public:
+  /// Chooses the device. Throws if a model does not turn pictures into a picture, or no runtime accepts them all.
+  explicit ImagePipeline(std::vector<ImageStage> stages, PipelineOptions options = {});
+  ~ImagePipeline();
+  ImagePipeline(ImagePipeline&&) noexcept;
+  ImagePipeline& operator=(ImagePipeline&&) noexcept;
+
+  /// How many source pictures make one result.
+  [[nodiscard]] std::size_t source_count() const;
+  /// What a source of this format (the first, if there are several) gives.
+  [[nodiscard]] ImageFormat result_format(const ImageFormat& source) const;
+
+  /// `result` must have result_format() and share no memory with a source.
+  void run(const ImageView& source, const MutableImageView& result);
+  void run(std::span<const ImageView> sources, const MutableImageView& result);
+  [[nodiscard]] Image run(const ImageView& source);
+  /// Works down the picture in bands, so that host memory follows its width and not its area. The callbacks are called
+  /// on the caller's thread, and what they throw passes through.
+  void run(const RowSource& source, const RowWriter& write);
+  void run(std::span<const RowSource> sources, const RowWriter& write);
+
+  /// Opens a stream of frames. While it lives, run(), profile() and stream() throw.
+  [[nodiscard]] FrameStream stream(const ImageFormat& source);
+  [[nodiscard]] FrameStream stream(std::span<const ImageFormat> sources);
+
+  /// Times each dispatch of one tile of such a picture. Empty if the runtime cannot tell.
+  [[nodiscard]] std::vector<StepProfile> profile(std::span<const ImageFormat> sources);
+
+  [[nodiscard]] const Choice& choice() const;
+  [[nodiscard]] const PipelineReport& report() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace inframe

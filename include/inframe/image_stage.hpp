@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "inframe/model.hpp"
+
+namespace inframe {
+
+/// The values that stand for black and white.
+struct Range {
+  float low = 0;
+  float high = 1;
+
+  bool operator==(const Range&) const = default;
+};
+
+enum class ChannelOrder { rgb, bgr };
+enum class Layout { nchw, nhwc };
+
+/// How a model's numbers stand for colours: a sample is mapped to `range`, then becomes (value - mean) / deviation.
+/// What is left empty comes from the model's image metadata, and otherwise is RGB 0..1 (0..255 for uint8 tensors).
+struct Convention {
+  std::optional<Range> range;
+  std::optional<ChannelOrder> order;
+  std::vector<float> mean;       ///< One for all channels, or one for each, in the model's order.
+  std::vector<float> deviation;  ///< Likewise.
+};
+
+/// How a picture meets a model that is declared at another size.
+enum class Fit {
+  automatic,  ///< At the picture's size if the graph allows; otherwise `resize` for a mask, and `tile` for the rest.
+  tile,       ///< At the picture's resolution: where the graph needs its declared size, in feathered tiles of it.
+  resize,     ///< The picture is resized to the declared size, and the result back.
+};
+
+[[nodiscard]] std::string_view to_string(ChannelOrder order);
+[[nodiscard]] std::string_view to_string(Layout layout);
+[[nodiscard]] std::string_view to_string(Fit fit);
+
+struct StageOptions {
+  Convention input;
+  /// By default the input's; but plain 0..1 for a mask, whose output has other channels than the picture it is given.
+  std::optional<Convention> output;
+  Fit fit = Fit::automatic;
+  /// For a model that takes several pictures: a range for each, in place of `input.range`.
+  std::vector<Range> picture_ranges;
+};
+
+/// A picture-to-picture model, and how to use it.
+struct ImageStage {
+  ImageStage(Model stage_model, StageOptions stage_options = {})
+      : model(std::move(stage_model)), options(std::move(stage_options)) {}
+
+  Model model;
+  StageOptions options;
+};
+
+/// One side of a model: what it takes, or what it gives.
+struct TensorConvention {
+  Layout layout = Layout::nchw;
+  DataType type = DataType::float32;
+  int channels = 3;       ///< Of one picture: 1, 3 or 4.
+  Convention convention;  ///< With `range` and `order` filled in.
+};
+
+/// What a model does along one axis of a picture. Lengths are in input pixels.
+struct AxisDescription {
+  double scale = 1;
+  std::int64_t halo = 0;           ///< How far beyond its kept part a tile must reach.
+  std::int64_t alignment = 1;      ///< Tiles start at multiples of this.
+  std::int64_t size_multiple = 1;  ///< The picture's edge is repeated up to a multiple of this.
+  /// The one size at which the model runs, if its graph allows no other or its fit is `resize`.
+  std::optional<std::int64_t> fixed_size;
+};
+
+struct StageDescription {
+  std::vector<TensorConvention> inputs;  ///< One for each picture that it takes.
+  TensorConvention output;
+  Fit fit = Fit::tile;  ///< Never automatic.
+  AxisDescription horizontal;
+  AxisDescription vertical;
+  /// Why a tiled result differs from the whole one, naming the node; empty if it does not.
+  std::string inexact_reason;
+
+  [[nodiscard]] bool exact() const { return inexact_reason.empty(); }
+};
+
+/// What follows from a stage's graph and metadata. Opens no device.
+/// Throws Error(invalid_argument) for a model that does not turn pictures into a picture.
+[[nodiscard]] StageDescription describe(const ImageStage& stage);
+
+}  // namespace inframe
