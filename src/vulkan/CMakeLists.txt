@@ -1,3 +1,5 @@
 add_subdirectory(compiler)
 add_subdirectory(device)
 add_subdirectory(kernels)
+
+target_sources(inframe PRIVATE compiler/arena.cpp compiler/barriers.cpp)

@@ -1,0 +1,1 @@
+inframe_add_tests(plan plan_test.cpp)
