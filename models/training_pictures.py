@@ -79,7 +79,7 @@ def dead_leaves(rng: np.random.Generator) -> Image.Image:
         if rng.random() < 0.5:
             draw.ellipse((x - radius, y - radius, x + radius, y + radius), tuple(fill))
         else:
-            draw.polygon((rng.normal(0, radius, (3, 2)) + (x, y)).ravel().tolist(), tuple(fill))
+            draw.polygon(rng.normal((x, y), radius, (3, 2)).ravel().tolist(), tuple(fill))
     leaves = reduced(rng, canvas)
     return Image.blend(leaves, ImageChops.overlay(leaves, photograph(rng)), rng.uniform(0, 0.6))
 
