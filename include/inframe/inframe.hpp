@@ -6,6 +6,7 @@
 #include "inframe/data_type.hpp"
 #include "inframe/error.hpp"
 #include "inframe/event.hpp"
+#include "inframe/image_pipeline.hpp"
 #include "inframe/model.hpp"
 #include "inframe/runtime.hpp"
 #include "inframe/session.hpp"

@@ -64,11 +64,11 @@ class Session {
  public:
   /// Uses the first runtime that accepts the model. Where several are allowed, one that proves unable to run the model
   /// when it is prepared or first run gives way to the next, and choice() records it.
-  explicit Session(Model model, const SessionOptions& options = {});
+  explicit Session(const Model& model, const SessionOptions& options = {});
   /// Uses that device, or throws its reasons.
-  Session(Model model, std::shared_ptr<Device> device, Precision precision = Precision::automatic,
+  Session(const Model& model, std::shared_ptr<Device> device, Precision precision = Precision::automatic,
           const RuntimeSettings& settings = {});
-  /// Does not cancel runs in flight.
+  /// Runs in flight still finish; this may wait for them.
   ~Session();
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;

@@ -1,0 +1,11 @@
+target_sources(inframe PRIVATE
+  bindings.cpp
+  choice.cpp
+  device.cpp
+  events.cpp
+  forecast.cpp
+  registry.cpp
+  session.cpp
+  staged_executable.cpp
+  threaded_executable.cpp
+  transfer.cpp)

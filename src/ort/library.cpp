@@ -1,0 +1,69 @@
+#include "ort/library.hpp"
+
+#include <string_view>
+
+#include "core/fail.hpp"
+#include "core/platform.hpp"
+
+namespace inframe::ort {
+namespace {
+
+// The oldest that takes external data from memory.
+constexpr std::uint32_t api_version = 18;
+
+const OrtApiBase& open_library() {
+  const std::string name =
+      platform::environment_variable("INFRAME_ONNXRUNTIME").value_or(platform::onnxruntime_library_name);
+  try {
+    return *reinterpret_cast<decltype(&OrtGetApiBase)>(platform::SharedLibrary(name).symbol("OrtGetApiBase"))();
+  } catch (const Error& error) {
+    fail(ErrorCode::unavailable,
+         "cannot open ONNX Runtime as {} ({}); install it, for example as conda-forge's onnxruntime-cpp, or set "
+         "INFRAME_ONNXRUNTIME to the path of its library",
+         name, error.what());
+  }
+}
+
+void ORT_API_CALL discard_log(void*, OrtLoggingLevel, const char*, const char*, const char*, const char*) {}
+
+ErrorCode error_code(OrtErrorCode code, std::string_view message) {
+  // ONNX Runtime has no code for running out of memory.
+  for (const std::string_view sign : {"Failed to allocate memory", "bad_alloc", "bad allocation"}) {
+    if (message.find(sign) != std::string_view::npos) return ErrorCode::out_of_memory;
+  }
+  switch (code) {
+    case ORT_NOT_IMPLEMENTED: return ErrorCode::unsupported;
+    case ORT_INVALID_PROTOBUF:
+    case ORT_INVALID_GRAPH: return ErrorCode::invalid_model;
+    // Kernels report shapes and indices that do not fit under any of these.
+    case ORT_FAIL:
+    case ORT_INVALID_ARGUMENT:
+    case ORT_RUNTIME_EXCEPTION: return ErrorCode::invalid_argument;
+    default: return ErrorCode::internal;
+  }
+}
+
+}  // namespace
+
+Library::Library() {
+  const OrtApiBase& base = open_library();
+  version_ = base.GetVersionString();
+  api_ = base.GetApi(api_version);
+  if (api_ == nullptr) {
+    fail(ErrorCode::unavailable, "ONNX Runtime is version {}, but 1.{} or later is needed", version_, api_version);
+  }
+  const auto threads = create(api_->ReleaseThreadingOptions, api_->CreateThreadingOptions);
+  check(api_->SetGlobalInterOpNumThreads(threads.get(), 1));
+  check(api_->CreateEnvWithCustomLoggerAndGlobalThreadPools(discard_log, nullptr, ORT_LOGGING_LEVEL_FATAL, "inframe",
+                                                            threads.get(), &environment_));
+}
+
+void Library::check(OrtStatus* status) const {
+  if (status == nullptr) return;
+  const Owned<OrtStatus> owned(status, api_->ReleaseStatus);
+  std::string message = api_->GetErrorMessage(status);
+  message.erase(message.find_last_not_of(" \n") + 1);
+  throw Error(error_code(api_->GetErrorCode(status), message), message);
+}
+
+}  // namespace inframe::ort

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <onnxruntime_c_api.h>
+
+#include <memory>
+#include <string>
+
+namespace inframe::ort {
+
+/// One of ONNX Runtime's objects, with the function that releases it.
+template <class T>
+using Owned = std::unique_ptr<T, void(ORT_API_CALL*)(T*)>;
+
+/// ONNX Runtime, opened and started. It stays so until the process ends, so this is a plain value.
+class Library {
+ public:
+  /// Opens the build that INFRAME_ONNXRUNTIME names, or else the system's. Throws Error(unavailable).
+  Library();
+
+  [[nodiscard]] const OrtApi& api() const { return *api_; }
+  /// Logs nothing, and has one pool of threads for all sessions: pools of their own would spin against one another.
+  [[nodiscard]] const OrtEnv* environment() const { return environment_; }
+  [[nodiscard]] const std::string& version() const { return version_; }
+
+  /// Releases a status and, unless it means success, throws it as an Error.
+  void check(OrtStatus* status) const;
+
+  /// Calls a function of api() whose last parameter receives a new object.
+  template <class T, class Function, class... Arguments>
+  [[nodiscard]] Owned<T> create(void(ORT_API_CALL* release)(T*), Function function, Arguments... arguments) const {
+    T* object = nullptr;
+    check(function(arguments..., &object));
+    return {object, release};
+  }
+
+ private:
+  const OrtApi* api_ = nullptr;
+  OrtEnv* environment_ = nullptr;
+  std::string version_;
+};
+
+}  // namespace inframe::ort

@@ -1,0 +1,155 @@
+#include "ort/loaded_model.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "graph/free_sizes.hpp"
+
+namespace inframe::ort {
+namespace {
+
+ONNXTensorElementDataType element_type(DataType type) {
+  switch (type) {
+    case DataType::float32: return ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT;
+    case DataType::float16: return ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16;
+    case DataType::bfloat16: return ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16;
+    case DataType::float64: return ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE;
+    case DataType::int8: return ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8;
+    case DataType::int16: return ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16;
+    case DataType::int32: return ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32;
+    case DataType::int64: return ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64;
+    case DataType::uint8: return ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8;
+    case DataType::uint16: return ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16;
+    case DataType::uint32: return ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32;
+    case DataType::uint64: return ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64;
+    case DataType::boolean: return ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL;
+    case DataType::other: break;
+  }
+  return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
+}
+
+void add_external_data(const Library& library, const Model& model, OrtSessionOptions* options) {
+  for (const auto& [location, file] : model.external_data()) {
+    const std::filesystem::path path(std::u8string(location.begin(), location.end()));
+    const ORTCHAR_T* name = path.c_str();
+    // The parameter is not const, but the bytes are only read.
+    char* bytes = const_cast<char*>(reinterpret_cast<const char*>(file.bytes.data()));
+    const std::size_t size = file.bytes.size();
+    library.check(library.api().AddExternalInitializersFromFilesInMemory(options, &name, &bytes, &size, 1));
+  }
+}
+
+/// The result for an output that is itself an input, for which ONNX Runtime would hand back the input's own memory.
+Tensor pass_through(const Tensor& input, const Tensor& bound, const std::string& name) {
+  Tensor result = bound ? bound : Tensor(input.type(), input.shape());
+  if (result.spec() != input.spec()) {
+    fail(ErrorCode::invalid_argument, "output '{}' is bound to a tensor of {}, but the result is {}", name,
+         to_string(result.shape()), to_string(input.shape()));
+  }
+  std::ranges::copy(input.bytes(), result.bytes().begin());
+  return result;
+}
+
+/// The inputs or the outputs of one call.
+struct Values {
+  std::vector<const char*> names;
+  std::vector<OrtValue*> pointers;
+  std::vector<Owned<OrtValue>> owners;
+
+  void add(const std::string& name, Owned<OrtValue> value) {
+    names.push_back(name.c_str());
+    pointers.push_back(value.get());
+    owners.push_back(std::move(value));
+  }
+};
+
+}  // namespace
+
+LoadedModel::LoadedModel(Library library, Model model)
+    : library_(std::move(library)),
+      model_(std::move(model)),
+      host_memory_(library_.create(library_.api().ReleaseMemoryInfo, library_.api().CreateCpuMemoryInfo,
+                                   OrtDeviceAllocator, OrtMemTypeDefault)),
+      declared_(nullptr, library_.api().ReleaseSession),
+      free_(nullptr, library_.api().ReleaseSession) {}
+
+OrtSession* LoadedModel::load(Sizes sizes) {
+  const std::scoped_lock lock(mutex_);
+  if (sizes == Sizes::declared) {
+    if (!declared_) declared_ = create_session(model_.bytes());
+    return declared_.get();
+  }
+  if (!free_) free_ = create_session(graph::serialize_with_free_sizes(model_));
+  return free_.get();
+}
+
+std::vector<Tensor> LoadedModel::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Sizes sizes) {
+  const OrtApi& api = library_.api();
+  Values given;
+  for (std::size_t i = 0; i < inputs.size(); ++i) given.add(model_.inputs()[i].name, borrow(inputs[i]));
+
+  std::vector<Tensor> results(outputs.begin(), outputs.end());
+  Values wanted;
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const std::string& name = model_.outputs()[i].name;
+    const auto same = std::ranges::find(model_.inputs(), name, &TensorInfo::name);
+    if (same != model_.inputs().end()) {
+      results[i] = pass_through(inputs[same - model_.inputs().begin()], results[i], name);
+    } else {
+      wanted.add(name, results[i] ? borrow(results[i]) : Owned<OrtValue>(nullptr, api.ReleaseValue));
+      positions.push_back(i);
+    }
+  }
+  if (positions.empty()) return results;
+
+  library_.check(api.Run(load(sizes), nullptr, given.names.data(), given.pointers.data(), given.names.size(),
+                         wanted.names.data(), wanted.names.size(), wanted.pointers.data()));
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    if (wanted.owners[i]) continue;
+    results[positions[i]] = adopt({wanted.pointers[i], api.ReleaseValue}, model_.outputs()[positions[i]].type);
+  }
+  return results;
+}
+
+Owned<OrtSession> LoadedModel::create_session(std::span<const std::byte> bytes, bool shares_threads) const {
+  const OrtApi& api = library_.api();
+  const auto options = library_.create(api.ReleaseSessionOptions, api.CreateSessionOptions);
+  library_.check(api.SetSessionLogSeverityLevel(options.get(), ORT_LOGGING_LEVEL_FATAL));
+  if (shares_threads) library_.check(api.DisablePerSessionThreads(options.get()));
+  add_external_data(library_, model_, options.get());
+  return library_.create(api.ReleaseSession, api.CreateSessionFromArray, library_.environment(), bytes.data(),
+                         bytes.size(), options.get());
+}
+
+Owned<OrtSession> LoadedModel::create_session(std::span<const std::byte> bytes) const {
+  try {
+    return create_session(bytes, true);
+  } catch (const Error& error) {
+    // A process has one environment. If the program made it before we did, it may have no pool to share.
+    if (std::string_view(error.what()).find("CreateEnvWithGlobalThreadPools") == std::string_view::npos) throw;
+    return create_session(bytes, false);
+  }
+}
+
+Owned<OrtValue> LoadedModel::borrow(const Tensor& tensor) const {
+  const OrtApi& api = library_.api();
+  const std::span<std::byte> bytes = tensor.bytes();
+  return library_.create(api.ReleaseValue, api.CreateTensorWithDataAsOrtValue, host_memory_.get(), bytes.data(),
+                         bytes.size(), tensor.shape().data(), tensor.shape().size(), element_type(tensor.type()));
+}
+
+Tensor LoadedModel::adopt(Owned<OrtValue> value, DataType type) const {
+  const OrtApi& api = library_.api();
+  const auto info = library_.create(api.ReleaseTensorTypeAndShapeInfo, api.GetTensorTypeAndShape, value.get());
+  std::size_t rank = 0;
+  library_.check(api.GetDimensionsCount(info.get(), &rank));
+  TensorSpec spec{type, Shape(rank)};
+  library_.check(api.GetDimensions(info.get(), spec.shape.data(), rank));
+  void* data = nullptr;
+  library_.check(api.GetTensorMutableData(value.get(), &data));
+  return Tensor::borrow(type, spec.shape, {static_cast<std::byte*>(data), spec.byte_size()}, std::move(value));
+}
+
+}  // namespace inframe::ort

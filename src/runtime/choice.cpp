@@ -1,0 +1,166 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "core/fail.hpp"
+#include "runtime/chooser.hpp"
+
+namespace inframe {
+namespace {
+
+constexpr std::size_t most_nodes_listed = 5;
+
+std::shared_ptr<Runtime> find_runtime(std::string_view name) {
+  std::vector<std::string> names;
+  for (const std::shared_ptr<Runtime>& runtime : runtimes()) {
+    if (runtime->name() == name) return runtime;
+    names.push_back(runtime->name());
+  }
+  fail(ErrorCode::invalid_argument, "there is no runtime named '{}'; the runtimes are {}", name,
+       fmt::join(names, ", "));
+}
+
+void require_known_runtimes(const RuntimeSettings& settings) {
+  for (const auto& [name, value] : settings) {
+    const auto owns = [&](const auto& runtime) { return name.starts_with(runtime->name() + '.'); };
+    if (std::ranges::none_of(runtimes(), owns)) {
+      fail(ErrorCode::invalid_argument, "the setting '{}' does not begin with a runtime's name and a dot", name);
+    }
+  }
+}
+
+bool matches(const DeviceInfo& device, const std::string& wanted) {
+  if (wanted.empty()) return true;
+  if (wanted == std::to_string(device.index)) return true;
+  // A short number is an index only; a longer one, such as 4090, is part of a name.
+  if (wanted.size() <= 2 && wanted.find_first_not_of("0123456789") == std::string::npos) return false;
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  return !std::ranges::search(device.name, wanted, {}, lower, lower).empty();
+}
+
+/// Lower is better.
+auto rank(const DeviceInfo& device) {
+  constexpr std::array order{DeviceKind::discrete_gpu, DeviceKind::integrated_gpu, DeviceKind::other, DeviceKind::cpu,
+                             DeviceKind::software_gpu};
+  return std::pair(!device.unusable.empty(), std::ranges::find(order, device.kind) - order.begin());
+}
+
+DeviceInfo best_device(Runtime& runtime, const std::string& wanted) {
+  std::vector<DeviceInfo> devices = runtime.devices();
+  if (devices.empty()) fail(ErrorCode::unavailable, "it found no device");
+  std::vector<std::string> names;
+  names.reserve(devices.size());
+  for (const DeviceInfo& device : devices) names.push_back(fmt::format("{} ({})", device.index, device.name));
+
+  std::erase_if(devices, [&](const DeviceInfo& device) { return !matches(device, wanted); });
+  if (devices.empty()) {
+    fail(ErrorCode::invalid_argument, "it has no device '{}'; its devices are {}", wanted, fmt::join(names, ", "));
+  }
+  return *std::ranges::min_element(devices, {}, rank);
+}
+
+std::string describe(const Verdict& verdict) {
+  if (verdict.accepted()) return "accepted";
+  std::string text = verdict.reason;
+  for (const NodeRefusal& node : std::span(verdict.nodes).first(std::min(verdict.nodes.size(), most_nodes_listed))) {
+    text += fmt::format("; node '{}' ({}): {}", node.node, node.op_type, node.reason);
+  }
+  if (verdict.nodes.size() > most_nodes_listed) {
+    text += fmt::format("; and {} more nodes", verdict.nodes.size() - most_nodes_listed);
+  }
+  std::ranges::replace(text, '\n', ' ');
+  return text;
+}
+
+[[noreturn]] void refuse(ErrorCode code, std::span<const Model> models, const Choice& choice) {
+  std::vector<std::string> names;
+  for (const Model& model : models) names.push_back(model.name());
+  if (names.empty()) fail(code, "no device can be used:\n{}", to_string(choice));
+  fail(code, "cannot run {}:\n{}", fmt::join(names, " and "), to_string(choice));
+}
+
+}  // namespace
+
+Chooser::Chooser(std::span<const Model> models, const DeviceOptions& options)
+    : models_(models.begin(), models.end()), wanted_device_(options.device) {
+  require_known_runtimes(options.settings);
+  if (options.runtimes.empty() || options.runtimes == std::vector<std::string>{"auto"}) {
+    for (const std::shared_ptr<Runtime>& runtime : runtimes()) candidates_.push_back({runtime, false});
+  } else {
+    for (const std::string& name : options.runtimes) candidates_.push_back({find_runtime(name), true});
+  }
+  choose();
+}
+
+Chooser::Chooser(std::span<const Model> models, std::shared_ptr<Device> device)
+    : models_(models.begin(), models.end()) {
+  if (!device) fail(ErrorCode::invalid_argument, "the device is null");
+  Attempt& attempt = choice_.attempts.emplace_back(Attempt{device->info().runtime, device->info().name});
+  if (!try_device(std::move(device), attempt)) refuse(failure_, models_, choice_);
+}
+
+void Chooser::fall_back(const std::string& reason) {
+  choice_.device = nullptr;
+  choice_.attempts.back().verdict.reason = reason;
+  failure_ = ErrorCode::unsupported;
+  choose();
+}
+
+void Chooser::choose() {
+  while (!candidates_.empty()) {
+    const Candidate candidate = candidates_.front();
+    candidates_.pop_front();
+    const std::string name = candidate.runtime->name();
+    // A software GPU that was passed over is asked again at the end, and only that answer is kept.
+    std::erase_if(choice_.attempts, [&](const Attempt& earlier) { return earlier.runtime == name; });
+    Attempt& attempt = choice_.attempts.emplace_back(Attempt{.runtime = name});
+    try {
+      if (try_candidate(candidate, attempt)) return;
+    } catch (const Error& error) {
+      attempt.verdict.reason = error.what();
+      if (failure_ == ErrorCode::unavailable) failure_ = error.code();
+    }
+  }
+  refuse(failure_, models_, choice_);
+}
+
+bool Chooser::try_candidate(const Candidate& candidate, Attempt& attempt) {
+  const DeviceInfo device = best_device(*candidate.runtime, wanted_device_);
+  attempt.device = device.name;
+  if (!device.unusable.empty()) throw Error(ErrorCode::unavailable, device.unusable);
+  if (device.kind == DeviceKind::software_gpu && !candidate.allows_software) {
+    attempt.verdict.reason = "it is a software GPU, used only if its runtime is named or no other accepts";
+    candidates_.push_back({candidate.runtime, true});
+    return false;
+  }
+  return try_device(candidate.runtime->open(device.index), attempt);
+}
+
+bool Chooser::try_device(std::shared_ptr<Device> device, Attempt& attempt) {
+  for (const Model& model : models_) {
+    attempt.verdict = device->check(model);
+    if (attempt.verdict.accepted()) continue;
+    if (models_.size() > 1) attempt.verdict.reason = fmt::format("{}: {}", model.name(), attempt.verdict.reason);
+    failure_ = ErrorCode::unsupported;
+    return false;
+  }
+  choice_.device = std::move(device);
+  return true;
+}
+
+std::string to_string(const Choice& choice) {
+  std::vector<std::string> lines;
+  for (const Attempt& attempt : choice.attempts) {
+    const std::string device = attempt.device.empty() ? "" : fmt::format(" ({})", attempt.device);
+    lines.push_back(fmt::format("{}{}: {}", attempt.runtime, device, describe(attempt.verdict)));
+  }
+  return fmt::to_string(fmt::join(lines, "\n"));
+}
+
+Choice choose_device(std::span<const Model> models, const DeviceOptions& options) {
+  return Chooser(models, options).choice();
+}
+
+}  // namespace inframe

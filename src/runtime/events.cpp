@@ -1,0 +1,93 @@
+#include "runtime/events.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <mutex>
+
+namespace inframe {
+namespace {
+
+class AllOf final : public Event::State {
+ public:
+  explicit AllOf(std::vector<Event> events) : events_(std::move(events)) {}
+
+  bool ready() override { return std::ranges::all_of(events_, &Event::ready); }
+
+  void wait() override {
+    // Even after a failure, nothing may still be using the caller's memory when this returns.
+    std::exception_ptr failure;
+    for (const Event& event : events_) {
+      try {
+        event.wait();
+      } catch (...) {
+        if (!failure) failure = std::current_exception();
+      }
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  std::optional<Interval> interval() override {
+    wait();
+    std::optional<Interval> whole;
+    for (const Event& event : events_) {
+      const std::optional<Interval> part = event.interval();
+      if (!part) continue;
+      whole = whole ? Interval{std::min(whole->start_ns, part->start_ns), std::max(whole->end_ns, part->end_ns)} : part;
+    }
+    return whole;
+  }
+
+ private:
+  std::vector<Event> events_;
+};
+
+class FollowedBy final : public Event::State {
+ public:
+  FollowedBy(Event event, std::function<void()> action) : event_(std::move(event)), action_(std::move(action)) {}
+
+  bool ready() override {
+    if (!event_.ready()) return false;
+    try {
+      wait();
+    } catch (const std::exception&) {
+      return true;  // A failure is for wait() to report.
+    }
+    return true;
+  }
+
+  void wait() override {
+    event_.wait();
+    const std::scoped_lock lock(mutex_);
+    if (action_) std::exchange(action_, nullptr)();
+  }
+
+  std::optional<Interval> interval() override {
+    wait();
+    return event_.interval();
+  }
+
+ private:
+  Event event_;
+  std::mutex mutex_;
+  std::function<void()> action_;
+};
+
+}  // namespace
+
+Event all_of(std::vector<Event> events) {
+  std::erase_if(events, [](const Event& event) { return !event.state(); });
+  if (events.size() > 1) return Event(std::make_shared<AllOf>(std::move(events)));
+  return events.empty() ? Event() : events.front();
+}
+
+Event followed_by(Event event, std::function<void()> action) {
+  return Event(std::make_shared<FollowedBy>(std::move(event), std::move(action)));
+}
+
+Run make_run(Event done, std::vector<Tensor> outputs) {
+  std::promise<std::vector<Tensor>> known;
+  known.set_value(std::move(outputs));
+  return {std::move(done), known.get_future().share()};
+}
+
+}  // namespace inframe

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "inframe/runtime.hpp"
+
+namespace inframe {
+
+/// Happens when all of `events` have. Its interval spans theirs, so they must share a clock.
+[[nodiscard]] Event all_of(std::vector<Event> events);
+
+/// Happens when `event` has, and `action` has then run. That runs once, and not after a failure, on the thread that
+/// first finds the event to have happened. It must not throw.
+[[nodiscard]] Event followed_by(Event event, std::function<void()> action);
+
+/// A run whose outputs are known already.
+[[nodiscard]] Run make_run(Event done, std::vector<Tensor> outputs);
+
+}  // namespace inframe

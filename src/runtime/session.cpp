@@ -1,0 +1,171 @@
+#include "inframe/session.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "runtime/bindings.hpp"
+#include "runtime/chooser.hpp"
+#include "runtime/events.hpp"
+#include "runtime/transfer.hpp"
+
+namespace inframe {
+namespace {
+
+enum class Mode { blocking, asynchronous };
+
+}  // namespace
+
+Tensor Outputs::operator[](std::size_t position) const {
+  if (position >= size()) {
+    fail(ErrorCode::invalid_argument, "{} has {} outputs, so none at position {}", model_.name(), size(), position);
+  }
+  return tensors()[position];
+}
+
+Tensor Outputs::operator[](std::string_view name) const { return tensors()[output_position(model_, name)]; }
+
+class Session::State {
+ public:
+  State(Model model, Chooser chooser, Precision precision, RuntimeSettings settings)
+      : model_(std::move(model)), precision_(precision), settings_(std::move(settings)), chooser_(std::move(chooser)) {
+    prepare(chooser_);
+  }
+
+  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const Choice& choice() const { return chooser_.choice(); }
+  [[nodiscard]] Transfers transfers() const { return transfers_; }
+
+  Outputs run(const Bindings& inputs, const Bindings& outputs, Mode mode) {
+    const Arguments arguments = arrange(model_, inputs, outputs);
+    while (true) {
+      try {
+        Outputs results(model_, run_on_device(arguments, mode));
+        has_run_ = true;
+        return results;
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::invalid_argument) {
+          const std::string sizes = undeclared_sizes(model_, arguments.inputs);
+          if (!sizes.empty()) fail(error.code(), "{}: {}, and that size fails: {}", model_.name(), sizes, error.what());
+        }
+        if (has_run_ || !calls_for_fallback(error, chooser_)) throw;
+        Chooser next = chooser_;
+        next.fall_back(error.what());
+        prepare(std::move(next));
+      }
+    }
+  }
+
+ private:
+  static bool calls_for_fallback(const Error& error, const Chooser& chooser) {
+    return error.code() == ErrorCode::unsupported && chooser.can_fall_back();
+  }
+
+  /// Moves to the chooser's device, or to the first after it that can prepare the model. If none can, nothing changes.
+  void prepare(Chooser chooser) {
+    while (true) {
+      try {
+        executable_ = chooser.choice().device->prepare(model_, precision_, settings_);
+        chooser_ = std::move(chooser);
+        return;
+      } catch (const Error& error) {
+        if (!calls_for_fallback(error, chooser)) throw;
+        chooser.fall_back(error.what());
+      }
+    }
+  }
+
+  Run run_on_device(const Arguments& arguments, Mode mode) {
+    Device& device = *choice().device;
+    const std::vector<Tensor> outputs = device_outputs(arguments.outputs, device);
+    std::vector<Tensor> inputs;
+    for (const Tensor& input : arguments.inputs) {
+      const bool on_host = executable_->reads_on_host(inputs.size());
+      inputs.push_back(on_host ? to_host(input, transfers_) : to_device(input, device, transfers_));
+    }
+    if (device.info().uses_host_memory) {
+      return mode == Mode::blocking ? executable_->run_and_wait(inputs, outputs) : executable_->run(inputs, outputs);
+    }
+
+    Run started = executable_->run(inputs, outputs);
+    if (mode == Mode::blocking || std::ranges::any_of(arguments.outputs, &Tensor::on_host)) {
+      started = download(started, arguments.outputs, mode);
+    }
+    if (mode == Mode::blocking) started.done.wait();
+    return started;
+  }
+
+  /// The bound outputs that the device can write in place.
+  [[nodiscard]] std::vector<Tensor> device_outputs(const std::vector<Tensor>& bound, const Device& device) const {
+    std::vector<Tensor> outputs(bound.size());
+    for (std::size_t i = 0; i < bound.size(); ++i) {
+      if (is_on(bound[i], device)) {
+        outputs[i] = bound[i];
+      } else if (bound[i] && !bound[i].on_host()) {
+        fail(ErrorCode::invalid_argument, "{}: output '{}' is bound to memory of another device than {}", model_.name(),
+             model_.outputs()[i].name, device.info().name);
+      }
+    }
+    return outputs;
+  }
+
+  /// Queues the downloads behind a run: into bound host tensors and, for a blocking run, of what is not bound.
+  Run download(const Run& started, const std::vector<Tensor>& bound, Mode mode) {
+    std::vector<Tensor> results = started.outputs.get();
+    std::vector<Event> events{started.done};
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (bound[i].on_host()) {
+        results[i] = download_into(bound[i], results[i], model_.outputs()[i].name);
+      } else if (!bound[i] && mode == Mode::blocking) {
+        results[i] = to_host(results[i], transfers_);
+      } else {
+        continue;
+      }
+      events.push_back(results[i].written());
+    }
+    return make_run(all_of(std::move(events)), std::move(results));
+  }
+
+  Tensor download_into(const Tensor& target, const Tensor& result, const std::string& name) {
+    if (target.spec() != result.spec()) {
+      fail(ErrorCode::invalid_argument, "{}: output '{}' is bound to a tensor of {}, but the result is {}",
+           model_.name(), name, to_string(target.shape()), to_string(result.shape()));
+    }
+    const Tensor staging = to_host(result, transfers_);
+    const auto deliver = [=] { std::ranges::copy(staging.bytes(), target.bytes().begin()); };
+    return target.written_by(followed_by(all_of({staging.written(), target.written()}), deliver));
+  }
+
+  Model model_;
+  Precision precision_;
+  RuntimeSettings settings_;
+  Chooser chooser_;
+  std::unique_ptr<Executable> executable_;
+  Transfers transfers_;
+  bool has_run_ = false;
+};
+
+Session::Session(const Model& model, const SessionOptions& options)
+    : state_(std::make_unique<State>(model, Chooser({&model, 1}, options.device), options.precision,
+                                     options.device.settings)) {}
+
+Session::Session(const Model& model, std::shared_ptr<Device> device, Precision precision,
+                 const RuntimeSettings& settings)
+    : state_(std::make_unique<State>(model, Chooser({&model, 1}, std::move(device)), precision, settings)) {}
+
+Session::~Session() = default;
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+
+Outputs Session::run(const Bindings& inputs, const Bindings& outputs) {
+  return state_->run(inputs, outputs, Mode::blocking);
+}
+
+Outputs Session::run_async(const Bindings& inputs, const Bindings& outputs) {
+  return state_->run(inputs, outputs, Mode::asynchronous);
+}
+
+const Model& Session::model() const { return state_->model(); }
+const Choice& Session::choice() const { return state_->choice(); }
+Transfers Session::transfers() const { return state_->transfers(); }
+
+}  // namespace inframe

@@ -1,0 +1,144 @@
+#include "runtime/threaded_executable.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "runtime/events.hpp"
+#include "runtime/forecast.hpp"
+
+namespace inframe {
+namespace {
+
+std::int64_t now_ns() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+class FutureEvent final : public Event::State {
+ public:
+  explicit FutureEvent(std::shared_future<Interval> future) : future_(std::move(future)) {}
+
+  bool ready() override { return future_.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }
+  void wait() override { future_.get(); }
+  std::optional<Interval> interval() override { return future_.get(); }
+
+ private:
+  std::shared_future<Interval> future_;
+};
+
+struct Job {
+  Job(std::span<const Tensor> given_inputs, std::span<const Tensor> given_outputs)
+      : inputs(given_inputs.begin(), given_inputs.end()), outputs(given_outputs.begin(), given_outputs.end()) {}
+
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+  std::promise<Interval> finished;
+  std::promise<std::vector<Tensor>> results;
+  std::shared_future<Interval> end = finished.get_future().share();
+  Event done{std::make_shared<FutureEvent>(end)};
+};
+
+std::vector<Tensor> written_by(std::vector<Tensor> tensors, const Event& event) {
+  for (Tensor& tensor : tensors) tensor = tensor.written_by(event);
+  return tensors;
+}
+
+class ThreadedExecutable final : public Executable {
+ public:
+  ThreadedExecutable(std::unique_ptr<Executable> blocking, Chain chain)
+      : blocking_(std::move(blocking)), output_count_(chain.outputs.size()), forecaster_(std::move(chain)) {}
+
+  ~ThreadedExecutable() override {
+    {
+      const std::scoped_lock lock(mutex_);
+      closing_ = true;
+    }
+    changed_.notify_one();
+    if (worker_.joinable()) worker_.join();
+  }
+
+  Run run(std::span<const Tensor> inputs, std::span<const Tensor> outputs) override {
+    Job job(inputs, outputs);
+    Run started = allocate_outputs(job) ? make_run(job.done, written_by(job.outputs, job.done))
+                                        : Run{job.done, job.results.get_future().share()};
+    if (!worker_.joinable()) worker_ = std::thread([this] { work(); });
+    latest_ = job.end;
+    {
+      const std::scoped_lock lock(mutex_);
+      queue_.push_back(std::move(job));
+    }
+    changed_.notify_one();
+    return started;
+  }
+
+  Run run_and_wait(std::span<const Tensor> inputs, std::span<const Tensor> outputs) override {
+    if (latest_.valid()) std::exchange(latest_, {}).wait();
+    Job job(inputs, outputs);
+    execute(job);
+    job.done.wait();
+    return {job.done, job.results.get_future().share()};
+  }
+
+  [[nodiscard]] std::size_t estimate_memory(std::span<const TensorSpec> inputs) override {
+    return blocking_->estimate_memory(inputs);
+  }
+
+ private:
+  /// Gives the job every output if their shapes can be foreseen, so that later runs can be queued behind it.
+  bool allocate_outputs(Job& job) {
+    if (job.outputs.empty()) job.outputs.resize(output_count_);
+    if (std::ranges::all_of(job.outputs, &Tensor::on_host)) return true;
+    const std::optional<Forecast>& known = forecaster_(job.inputs);
+    if (!known || known->outputs.size() != job.outputs.size()) return false;
+    for (std::size_t i = 0; i < job.outputs.size(); ++i) {
+      if (!job.outputs[i]) job.outputs[i] = Tensor(known->outputs[i].type, known->outputs[i].shape);
+    }
+    return true;
+  }
+
+  void execute(Job& job) {
+    try {
+      for (const Tensor& tensor : job.inputs) tensor.written().wait();
+      for (const Tensor& tensor : job.outputs) tensor.written().wait();
+      const std::int64_t start = now_ns();
+      job.results.set_value(written_by(blocking_->run(job.inputs, job.outputs).outputs.get(), job.done));
+      job.finished.set_value({start, now_ns()});
+    } catch (...) {
+      job.results.set_exception(std::current_exception());
+      job.finished.set_exception(std::current_exception());
+    }
+  }
+
+  std::optional<Job> next_job() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return closing_ || !queue_.empty(); });
+    if (queue_.empty()) return std::nullopt;
+    Job job = std::move(queue_.front());
+    queue_.pop_front();
+    return job;
+  }
+
+  void work() {
+    while (std::optional<Job> job = next_job()) execute(*job);
+  }
+
+  std::unique_ptr<Executable> blocking_;
+  std::size_t output_count_;
+  Forecaster forecaster_;
+  std::shared_future<Interval> latest_;  ///< The end of the last job that was queued.
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Job> queue_;
+  bool closing_ = false;
+  std::thread worker_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> make_threaded_executable(std::unique_ptr<Executable> blocking, Chain chain) {
+  return std::make_unique<ThreadedExecutable>(std::move(blocking), std::move(chain));
+}
+
+}  // namespace inframe

@@ -1,0 +1,58 @@
+#include "runtime/transfer.hpp"
+
+#include <cstring>
+
+#include "core/fail.hpp"
+
+namespace inframe {
+namespace {
+
+Tensor copy_within(Device& device, const Tensor& from, Placement placement) {
+  const Tensor to = device.allocate(from.spec(), placement);
+  return to.written_by(device.copy(from, to));
+}
+
+/// A host tensor as staging memory of `device`.
+Tensor staged(const Tensor& tensor, Device& device) {
+  if (tensor.buffer()->device().get() == &device) return tensor;
+  Tensor staging = device.allocate(tensor.spec(), Placement::staging);
+  std::memcpy(staging.bytes().data(), tensor.bytes().data(), tensor.byte_size());
+  return staging;
+}
+
+}  // namespace
+
+bool is_on(const Tensor& tensor, const Device& device) {
+  if (device.info().uses_host_memory) return tensor.on_host();
+  return tensor && !tensor.on_host() && tensor.buffer()->device().get() == &device;
+}
+
+Tensor to_host(const Tensor& tensor, Transfers& transfers) {
+  if (tensor.on_host()) return tensor;
+  const std::shared_ptr<Device> device = tensor ? tensor.buffer()->device() : nullptr;
+  if (!device) fail(ErrorCode::invalid_argument, "the tensor is neither on the host nor on a device");
+  Tensor copy = copy_within(*device, tensor, Placement::staging);
+  transfers.downloaded_bytes += tensor.byte_size();
+  return copy;
+}
+
+Tensor to_device(const Tensor& tensor, Device& device, Transfers& transfers) {
+  if (is_on(tensor, device)) return tensor;
+  Tensor on_host = to_host(tensor, transfers);
+  if (device.info().uses_host_memory) return on_host;
+  Tensor copy = copy_within(device, staged(on_host, device), Placement::device);
+  transfers.uploaded_bytes += tensor.byte_size();
+  return copy;
+}
+
+Tensor to_host(const Tensor& tensor) {
+  Transfers uncounted;
+  return to_host(tensor, uncounted);
+}
+
+Tensor to_device(const Tensor& tensor, Device& device) {
+  Transfers uncounted;
+  return to_device(tensor, device, uncounted);
+}
+
+}  // namespace inframe
