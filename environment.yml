@@ -39,3 +39,6 @@ dependencies:
   - pytest
   - ruff
   - mypy
+  - shellcheck
+  # Benchmarking
+  - onnxruntime=1.24.*=*cpu
