@@ -27,7 +27,7 @@ enum class Layout { nchw, nhwc };
 struct Convention {
   std::optional<Range> range;
   std::optional<ChannelOrder> order;
-  std::vector<float> mean;       ///< One for all channels, or one for each, in the model's order.
+  std::vector<float> mean;       ///< One for all colours, or one for each, in the model's order.
   std::vector<float> deviation;  ///< Likewise.
 };
 
@@ -64,7 +64,7 @@ struct ImageStage {
 struct TensorConvention {
   Layout layout = Layout::nchw;
   DataType type = DataType::float32;
-  int channels = 3;       ///< Of one picture: 1, 3 or 4.
+  int channels = 3;       ///< Of one picture: 1, 3, or 4 with alpha.
   Convention convention;  ///< With `range` and `order` filled in.
 };
 
@@ -82,6 +82,9 @@ struct StageDescription {
   std::vector<TensorConvention> inputs;  ///< One for each picture that it takes.
   TensorConvention output;
   Fit fit = Fit::tile;  ///< Never automatic.
+  /// False if the graph does not show what the model does to a picture's size. The axes then mean nothing, and a
+  /// pipeline finds out by running the model on small pictures.
+  bool axes_known = true;
   AxisDescription horizontal;
   AxisDescription vertical;
   /// Why a tiled result differs from the whole one, naming the node; empty if it does not.
