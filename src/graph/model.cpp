@@ -1,0 +1,63 @@
+#include "inframe/model.hpp"
+
+#include <fmt/ranges.h>
+
+#include "core/platform.hpp"
+#include "graph/error_context.hpp"
+#include "graph/onnx_import.hpp"
+
+namespace inframe {
+namespace {
+
+std::vector<std::string> names_of(const std::vector<TensorInfo>& tensors) {
+  std::vector<std::string> names;
+  names.reserve(tensors.size());
+  for (const TensorInfo& tensor : tensors) names.push_back(tensor.name);
+  return names;
+}
+
+}  // namespace
+
+std::string to_string(const TensorInfo& info) {
+  if (!info.dimensions) return fmt::format("{} of any shape", to_string(info.type));
+  std::vector<std::string> sizes;
+  for (const Dimension& dimension : *info.dimensions) {
+    if (dimension.size) {
+      sizes.push_back(std::to_string(*dimension.size));
+    } else {
+      sizes.push_back(dimension.name.empty() ? "?" : dimension.name);
+    }
+  }
+  return fmt::format("{} [{}]", to_string(info.type), fmt::join(sizes, ","));
+}
+
+Model Model::load(const std::filesystem::path& path) {
+  const auto map_beside_model = [&](const std::string& location) {
+    platform::MappedFile file =
+        platform::map_file(path.parent_path() / std::u8string(location.begin(), location.end()));
+    return ExternalData{file.bytes, std::move(file.owner)};
+  };
+  return from_memory(platform::map_file(path).bytes, {.name = path.string(), .resolver = map_beside_model});
+}
+
+Model Model::from_memory(std::span<const std::byte> bytes, const ModelOptions& options) {
+  return graph::with_context(options.name,
+                             [&] { return Model(std::make_shared<const Data>(graph::import_onnx(bytes, options))); });
+}
+
+const std::string& Model::name() const { return data_->name; }
+const std::vector<TensorInfo>& Model::inputs() const { return data_->inputs; }
+const std::vector<TensorInfo>& Model::outputs() const { return data_->outputs; }
+const std::vector<NodeInfo>& Model::nodes() const { return data_->nodes; }
+const std::map<std::string, std::string>& Model::metadata() const { return data_->metadata; }
+int Model::opset() const { return data_->opset; }
+std::span<const std::byte> Model::bytes() const { return data_->bytes; }
+const std::map<std::string, ExternalData>& Model::external_data() const { return data_->external_data; }
+
+Chain Chain::of(const Model& model, Precision precision) {
+  const std::vector<std::string> inputs = names_of(model.inputs());
+  const std::vector<std::string> outputs = names_of(model.outputs());
+  return {.inputs = inputs, .stages = {{model, inputs, outputs, precision}}, .outputs = outputs};
+}
+
+}  // namespace inframe

@@ -1,0 +1,344 @@
+#include "graph/onnx_import.hpp"
+
+#include <onnx/onnx_pb.h>
+
+#include <bit>
+#include <charconv>
+#include <cstring>
+#include <limits>
+#include <random>
+
+#include "graph/error_context.hpp"
+#include "graph/node_order.hpp"
+#include "graph/onnx_types.hpp"
+
+namespace inframe::graph {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "ONNX stores tensors as little-endian bytes");
+
+using Names = std::set<std::string>;
+
+bool is_onnx_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+std::shared_ptr<const onnx::ModelProto> parse(std::span<const std::byte> bytes) {
+  if (bytes.empty()) fail(ErrorCode::invalid_model, "not an ONNX model: it is empty");
+  if (bytes.size() > std::numeric_limits<int>::max()) {
+    fail(ErrorCode::invalid_model, "it has {} bytes; an ONNX model above 2 GiB must use external data", bytes.size());
+  }
+  auto model = std::make_shared<onnx::ModelProto>();
+  // A file that was cut between two fields still parses, but the operator sets are stored after the graph.
+  if (!model->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model->has_graph() ||
+      !model->has_ir_version() || (model->opset_import().empty() && model->ir_version() >= 3)) {
+    fail(ErrorCode::invalid_model, "not an ONNX model, or a truncated one ({} bytes)", bytes.size());
+  }
+  return model;
+}
+
+int read_opset(const onnx::ModelProto& model) {
+  std::int64_t version = model.opset_import().empty() ? 1 : 0;
+  for (const auto& set : model.opset_import()) {
+    if (is_onnx_domain(set.domain())) version = set.version();
+  }
+  if (!std::in_range<int>(version)) fail(ErrorCode::invalid_model, "there is no opset {}", version);
+  return static_cast<int>(version);
+}
+
+TensorInfo read_declaration(const onnx::ValueInfoProto& value) {
+  TensorInfo info{.name = value.name(), .denotation = value.type().denotation()};
+  const auto& tensor = value.type().tensor_type();
+  info.type = type_from_onnx(tensor.elem_type());
+  if (!tensor.has_shape()) return info;
+  info.dimensions.emplace();
+  for (const auto& axis : tensor.shape().dim()) {
+    Dimension dimension{.name = axis.dim_param(), .denotation = axis.denotation()};
+    if (axis.has_dim_value() && axis.dim_value() >= 0) dimension.size = axis.dim_value();
+    info.dimensions->push_back(std::move(dimension));
+  }
+  return info;
+}
+
+std::vector<const onnx::GraphProto*> subgraphs(const onnx::AttributeProto& attribute) {
+  std::vector<const onnx::GraphProto*> graphs;
+  if (attribute.has_g()) graphs.push_back(&attribute.g());
+  for (const auto& graph : attribute.graphs()) graphs.push_back(&graph);
+  return graphs;
+}
+
+/// The values of enclosing graphs that a node's subgraphs read.
+Names captured_values(const onnx::NodeProto& node) {
+  Names captured;
+  for (const auto& attribute : node.attribute()) {
+    for (const onnx::GraphProto* graph : subgraphs(attribute)) {
+      Names read;
+      for (const auto& output : graph->output()) read.insert(output.name());
+      for (const auto& inner : graph->node()) {
+        read.insert(inner.input().begin(), inner.input().end());
+        read.merge(captured_values(inner));
+      }
+      for (const auto& input : graph->input()) read.erase(input.name());
+      for (const auto& tensor : graph->initializer()) read.erase(tensor.name());
+      for (const auto& tensor : graph->sparse_initializer()) read.erase(tensor.values().name());
+      for (const auto& inner : graph->node()) {
+        for (const std::string& output : inner.output()) read.erase(output);
+      }
+      captured.merge(read);
+    }
+  }
+  return captured;
+}
+
+NodeInfo read_node(const onnx::NodeProto& node) {
+  NodeInfo info{.name = node.name(),
+                .op_type = node.op_type(),
+                .domain = is_onnx_domain(node.domain()) ? "" : node.domain(),
+                .inputs = {node.input().begin(), node.input().end()},
+                .outputs = {node.output().begin(), node.output().end()}};
+  for (const std::string& output : info.outputs) {
+    if (info.name.empty()) info.name = output;
+  }
+  if (info.name.empty()) info.name = "unnamed";
+  return info;
+}
+
+/// A tensor's elements where the file has them: little-endian, `stride` bytes apart, and of any alignment.
+struct StoredTensor {
+  TensorSpec spec;
+  std::span<const std::byte> bytes;
+  std::size_t stride = 0;
+  std::shared_ptr<const void> owner;
+
+  /// Shares the memory where it can.
+  [[nodiscard]] Tensor to_tensor() const {
+    const std::size_t size = size_of(spec.type);
+    if (stride == size && reinterpret_cast<std::uintptr_t>(bytes.data()) % size == 0) {
+      return Tensor::borrow(spec.type, spec.shape, {const_cast<std::byte*>(bytes.data()), bytes.size()}, owner);
+    }
+    Tensor tensor(spec.type, spec.shape);
+    std::byte* target = tensor.bytes().data();
+    for (std::size_t start = 0; start < bytes.size(); start += stride, target += size) {
+      std::memcpy(target, &bytes[start], size);
+    }
+    return tensor;
+  }
+
+  template <class Element>
+  void point_at(const google::protobuf::RepeatedField<Element>& field) {
+    bytes = std::as_bytes(std::span(field.data(), static_cast<std::size_t>(field.size())));
+    stride = sizeof(Element);
+  }
+
+  /// A type that has no field of its own lies in the low bytes of a wider one.
+  void point_at_typed_field(const onnx::TensorProto& tensor) {
+    switch (spec.type) {
+      case DataType::float32: return point_at(tensor.float_data());
+      case DataType::float64: return point_at(tensor.double_data());
+      case DataType::int64: return point_at(tensor.int64_data());
+      case DataType::uint32:
+      case DataType::uint64: return point_at(tensor.uint64_data());
+      default: return point_at(tensor.int32_data());
+    }
+  }
+};
+
+std::size_t parse_byte_count(const onnx::StringStringEntryProto& entry) {
+  const std::string& text = entry.value();
+  std::size_t count = 0;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (problem != std::errc{} || end != text.data() + text.size()) {
+    fail(ErrorCode::invalid_model, "the {} of its external data is '{}', not a number of bytes", entry.key(), text);
+  }
+  return count;
+}
+
+/// Only the text is judged, because the caches of model hubs link each file to a store elsewhere.
+void require_inside_folder(const std::string& location) {
+  if (location.empty() || location.find('\0') != std::string::npos) {
+    fail(ErrorCode::invalid_model, "its external data has no valid location");
+  }
+  const auto path = std::filesystem::path(std::u8string(location.begin(), location.end())).lexically_normal();
+  if (path.has_root_path() || *path.begin() == "..") {
+    fail(ErrorCode::invalid_model, "its external data '{}' lies outside the model's folder", location);
+  }
+}
+
+class Importer {
+ public:
+  Importer(std::span<const std::byte> bytes, const ModelOptions& options) : options_(options), model_(parse(bytes)) {
+    data_.name = options.name;
+    data_.bytes.assign(bytes.begin(), bytes.end());
+    std::random_device random;
+    for (int draw = 0; draw < 4; ++draw) keys_.add(random());
+  }
+
+  Model::Data run() && {
+    const onnx::GraphProto& graph = model_->graph();
+    data_.opset = read_opset(*model_);
+    for (const auto& entry : model_->metadata_props()) data_.metadata[entry.key()] = entry.value();
+    check_tensors(graph);
+    for (const auto& function : model_->functions()) {
+      for (const auto& node : function.node()) check_tensors(node);
+      for (const auto& attribute : function.attribute_proto()) check_tensors(attribute);
+    }
+    read_initializers(graph);
+    for (const auto& input : graph.input()) {
+      if (!data_.initializers.contains(input.name())) data_.inputs.push_back(read_declaration(input));
+    }
+    for (const auto& output : graph.output()) data_.outputs.push_back(read_declaration(output));
+    read_nodes(graph);
+    return std::move(data_);
+  }
+
+ private:
+  ConstantKey fresh_key() { return keys_.add(1).key(); }
+
+  const ExternalData& external_file(const std::string& location) {
+    if (const auto known = data_.external_data.find(location); known != data_.external_data.end()) return known->second;
+    require_inside_folder(location);
+    if (!options_.resolver) {
+      fail(ErrorCode::invalid_argument, "its data is in the external file '{}', but no resolver was given", location);
+    }
+    return data_.external_data.emplace(location, options_.resolver(location)).first->second;
+  }
+
+  void point_at_external_data(const onnx::TensorProto& tensor, StoredTensor& stored) {
+    std::string location;
+    std::size_t offset = 0;
+    std::size_t length = 0;
+    for (const auto& entry : tensor.external_data()) {
+      if (entry.key() == "location") location = entry.value();
+      if (entry.key() == "offset") offset = parse_byte_count(entry);
+      if (entry.key() == "length") length = parse_byte_count(entry);
+    }
+    if (length == 0) length = stored.spec.byte_size();
+    const ExternalData& file = external_file(location);
+    if (offset > file.bytes.size() || length > file.bytes.size() - offset) {
+      fail(ErrorCode::invalid_model, "its {} bytes at offset {} lie past the end of '{}', which has {} bytes", length,
+           offset, location, file.bytes.size());
+    }
+    stored.bytes = file.bytes.subspan(offset, length);
+    stored.owner = file.owner;
+  }
+
+  StoredTensor locate(const onnx::TensorProto& tensor) {
+    const DataType type = type_from_onnx(tensor.data_type());
+    StoredTensor stored{{type, {tensor.dims().begin(), tensor.dims().end()}}, {}, size_of(type), model_};
+    std::size_t count = 0;
+    try {
+      count = static_cast<std::size_t>(element_count(stored.spec.shape));
+    } catch (const Error& error) {
+      throw Error(ErrorCode::invalid_model, error.what());
+    }
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL) {
+      point_at_external_data(tensor, stored);
+    } else if (!tensor.raw_data().empty()) {
+      stored.bytes = std::as_bytes(std::span(tensor.raw_data()));
+    } else {
+      stored.point_at_typed_field(tensor);
+    }
+    if (type != DataType::other && stored.bytes.size() != count * stored.stride) {
+      fail(ErrorCode::invalid_model, "{} {} needs {} bytes of data, but there are {}", to_string(type),
+           to_string(stored.spec.shape), count * stored.stride, stored.bytes.size());
+    }
+    return stored;
+  }
+
+  // These visit every tensor of the file, so that its size is checked and its external data is found.
+  void check_tensors(const onnx::TensorProto& tensor) {
+    with_context(fmt::format("tensor '{}'", tensor.name()), [&] { locate(tensor); });
+  }
+
+  void check_tensors(const onnx::SparseTensorProto& tensor) {
+    check_tensors(tensor.values());
+    check_tensors(tensor.indices());
+  }
+
+  void check_tensors(const onnx::AttributeProto& attribute) {
+    if (attribute.has_t()) check_tensors(attribute.t());
+    if (attribute.has_sparse_tensor()) check_tensors(attribute.sparse_tensor());
+    for (const auto& tensor : attribute.tensors()) check_tensors(tensor);
+    for (const auto& tensor : attribute.sparse_tensors()) check_tensors(tensor);
+    for (const onnx::GraphProto* graph : subgraphs(attribute)) check_tensors(*graph);
+  }
+
+  void check_tensors(const onnx::NodeProto& node) {
+    with_context(fmt::format("node '{}'", read_node(node).name), [&] {
+      for (const auto& attribute : node.attribute()) check_tensors(attribute);
+    });
+  }
+
+  void check_tensors(const onnx::GraphProto& graph) {
+    for (const auto& tensor : graph.initializer()) check_tensors(tensor);
+    for (const auto& tensor : graph.sparse_initializer()) check_tensors(tensor);
+    for (const auto& node : graph.node()) check_tensors(node);
+  }
+
+  void read_initializers(const onnx::GraphProto& graph) {
+    for (const auto& tensor : graph.initializer()) {
+      const StoredTensor stored = locate(tensor);
+      Initializer initializer{.spec = stored.spec};
+      if (stored.spec.type != DataType::other) {
+        initializer.constant = Constant(fresh_key(), [stored] { return stored.to_tensor(); });
+      }
+      data_.initializers[tensor.name()] = std::move(initializer);
+    }
+    for (const auto& tensor : graph.sparse_initializer()) data_.initializers[tensor.values().name()] = {};
+  }
+
+  std::optional<Attribute> read_attribute(const onnx::AttributeProto& attribute) {
+    switch (attribute.type()) {
+      case onnx::AttributeProto::INT: return attribute.i();
+      case onnx::AttributeProto::FLOAT: return attribute.f();
+      case onnx::AttributeProto::STRING: return attribute.s();
+      case onnx::AttributeProto::INTS: return Integers(attribute.ints().begin(), attribute.ints().end());
+      case onnx::AttributeProto::FLOATS: return Floats(attribute.floats().begin(), attribute.floats().end());
+      case onnx::AttributeProto::TENSOR:
+        if (type_from_onnx(attribute.t().data_type()) == DataType::other) return std::nullopt;
+        return locate(attribute.t()).to_tensor();
+      default: return std::nullopt;
+    }
+  }
+
+  NodeDetails read_details(const onnx::NodeProto& node) {
+    NodeDetails details{.key = fresh_key()};
+    for (const auto& attribute : node.attribute()) {
+      if (std::optional<Attribute> value = read_attribute(attribute)) {
+        details.attributes.set(attribute.name(), std::move(*value));
+      } else {
+        details.opaque_attributes.push_back(attribute.name());
+      }
+    }
+    return details;
+  }
+
+  void read_nodes(const onnx::GraphProto& graph) {
+    Names given;
+    for (const auto& [name, initializer] : data_.initializers) given.insert(name);
+    for (const TensorInfo& input : data_.inputs) {
+      if (!given.insert(input.name).second) fail(ErrorCode::invalid_model, "two inputs are named '{}'", input.name);
+    }
+    std::vector<NodeInfo> with_captures;
+    for (const auto& node : graph.node()) {
+      NodeInfo& info = with_captures.emplace_back(read_node(node));
+      for (const std::string& name : captured_values(node)) info.inputs.push_back(name);
+    }
+    for (const std::size_t index : running_order(with_captures, given, data_.outputs)) {
+      const onnx::NodeProto& node = graph.node(static_cast<int>(index));
+      data_.nodes.push_back(read_node(node));
+      data_.details.push_back(read_details(node));
+    }
+  }
+
+  const ModelOptions& options_;
+  std::shared_ptr<const onnx::ModelProto> model_;
+  KeyHasher keys_;  ///< Seeded at random, so that no two loaded models share a key.
+  Model::Data data_;
+};
+
+}  // namespace
+
+Model::Data import_onnx(std::span<const std::byte> bytes, const ModelOptions& options) {
+  return Importer(bytes, options).run();
+}
+
+}  // namespace inframe::graph
