@@ -19,7 +19,6 @@ dependencies:
   - glib
   - expat
   - cli11
-  - indicators
   # Building
   - gxx_linux-64=14
   - cmake
