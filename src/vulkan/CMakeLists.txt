@@ -2,4 +2,5 @@ add_subdirectory(compiler)
 add_subdirectory(device)
 add_subdirectory(kernels)
 
-target_sources(inframe PRIVATE compiler/arena.cpp compiler/barriers.cpp)
+target_sources(inframe PRIVATE
+  compiler/arena.cpp compiler/barriers.cpp vulkan_device.cpp vulkan_executable.cpp vulkan_runtime.cpp)

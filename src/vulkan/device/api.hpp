@@ -1,0 +1,136 @@
+#pragma once
+
+// The Vulkan API as inframe calls it: through tables of functions, since the loader is never linked.
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan.h>
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// clang-format off
+#define INFRAME_GLOBAL_FUNCTIONS(X) \
+  X(vkCreateInstance) \
+  X(vkEnumerateInstanceLayerProperties)
+
+#define INFRAME_INSTANCE_FUNCTIONS(X) \
+  X(vkCreateDebugUtilsMessengerEXT) \
+  X(vkCreateDevice) \
+  X(vkDestroyDebugUtilsMessengerEXT) \
+  X(vkDestroyDevice) \
+  X(vkDestroyInstance) \
+  X(vkEnumerateDeviceExtensionProperties) \
+  X(vkEnumeratePhysicalDevices) \
+  X(vkGetDeviceProcAddr) \
+  X(vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR) \
+  X(vkGetPhysicalDeviceFeatures2) \
+  X(vkGetPhysicalDeviceMemoryProperties) \
+  X(vkGetPhysicalDeviceProperties) \
+  X(vkGetPhysicalDeviceProperties2) \
+  X(vkGetPhysicalDeviceQueueFamilyProperties)
+
+#define INFRAME_DEVICE_FUNCTIONS(X) \
+  X(vkAllocateCommandBuffers) \
+  X(vkBeginCommandBuffer) \
+  X(vkCmdBindPipeline) \
+  X(vkCmdCopyBuffer) \
+  X(vkCmdDispatch) \
+  X(vkCmdFillBuffer) \
+  X(vkCmdPipelineBarrier2) \
+  X(vkCmdPushConstants) \
+  X(vkCmdUpdateBuffer) \
+  X(vkCmdWriteTimestamp2) \
+  X(vkCreateCommandPool) \
+  X(vkCreateComputePipelines) \
+  X(vkCreatePipelineCache) \
+  X(vkCreatePipelineLayout) \
+  X(vkCreateQueryPool) \
+  X(vkCreateSemaphore) \
+  X(vkCreateShaderModule) \
+  X(vkDestroyCommandPool) \
+  X(vkDestroyPipeline) \
+  X(vkDestroyPipelineCache) \
+  X(vkDestroyPipelineLayout) \
+  X(vkDestroyQueryPool) \
+  X(vkDestroySemaphore) \
+  X(vkDestroyShaderModule) \
+  X(vkDeviceWaitIdle) \
+  X(vkEndCommandBuffer) \
+  X(vkGetBufferDeviceAddress) \
+  X(vkGetDeviceQueue) \
+  X(vkGetPipelineCacheData) \
+  X(vkGetPipelineExecutablePropertiesKHR) \
+  X(vkGetPipelineExecutableStatisticsKHR) \
+  X(vkGetQueryPoolResults) \
+  X(vkGetSemaphoreCounterValue) \
+  X(vkQueueSubmit2) \
+  X(vkResetCommandPool) \
+  X(vkResetQueryPool) \
+  X(vkWaitSemaphores)
+// clang-format on
+
+namespace inframe::vulkan {
+
+#define INFRAME_DECLARE(name) PFN_##name name = nullptr;
+
+/// In both tables, the functions of an extension that is not enabled are null.
+struct InstanceFunctions {
+  PFN_vkGetInstanceProcAddr vkGetInstanceProcAddr = nullptr;  // NOLINT(readability-identifier-naming)
+  INFRAME_GLOBAL_FUNCTIONS(INFRAME_DECLARE)
+  INFRAME_INSTANCE_FUNCTIONS(INFRAME_DECLARE)
+};
+
+struct DeviceFunctions {
+  INFRAME_DEVICE_FUNCTIONS(INFRAME_DECLARE)
+};
+
+#undef INFRAME_DECLARE
+
+/// With a null `instance`, only the functions that create one are loaded.
+[[nodiscard]] InstanceFunctions load_functions(PFN_vkGetInstanceProcAddr loader, VkInstance instance);
+[[nodiscard]] DeviceFunctions load_functions(PFN_vkGetDeviceProcAddr loader, VkDevice device);
+
+/// Throws the Error that a failure amounts to. `action` completes "Vulkan could not ...".
+void require_success(VkResult result, std::string_view action);
+
+/// Calls `list(&count, items)` for the count, and again for the items, which start as `blank`.
+template <class Item, class List>
+[[nodiscard]] std::vector<Item> enumerate(List list, const Item& blank = {}) {
+  std::uint32_t count = 0;
+  list(&count, nullptr);
+  std::vector<Item> items(count, blank);
+  if (count != 0) list(&count, items.data());
+  items.resize(count);
+  return items;
+}
+
+/// The one owner of an object of a device. The device must outlive it.
+template <class Handle>
+class Owned {
+ public:
+  using Destroy = void(VKAPI_PTR*)(VkDevice, Handle, const VkAllocationCallbacks*);
+
+  Owned() = default;
+  Owned(VkDevice device, Handle handle, Destroy destroy) : device_(device), handle_(handle), destroy_(destroy) {}
+  Owned(Owned&& other) noexcept { *this = std::move(other); }
+  Owned& operator=(Owned&& other) noexcept {
+    std::swap(device_, other.device_);
+    std::swap(handle_, other.handle_);
+    std::swap(destroy_, other.destroy_);
+    return *this;
+  }
+  ~Owned() {
+    if (handle_ != VK_NULL_HANDLE) destroy_(device_, handle_, nullptr);
+  }
+
+  [[nodiscard]] Handle get() const { return handle_; }
+
+ private:
+  VkDevice device_ = VK_NULL_HANDLE;
+  Handle handle_ = VK_NULL_HANDLE;
+  Destroy destroy_ = nullptr;
+};
+
+}  // namespace inframe::vulkan

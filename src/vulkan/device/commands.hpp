@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "vulkan/device/context.hpp"
+#include "vulkan/device/memory.hpp"
+#include "vulkan/device/timestamps.hpp"
+
+namespace inframe::vulkan {
+
+/// One side of a memory barrier.
+struct Scope {
+  VkPipelineStageFlags2 stages;
+  VkAccessFlags2 accesses;
+};
+
+inline constexpr Scope kernel_scope{VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT,
+                                    VK_ACCESS_2_SHADER_READ_BIT | VK_ACCESS_2_SHADER_WRITE_BIT};
+inline constexpr Scope transfer_scope{VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT,
+                                      VK_ACCESS_2_TRANSFER_READ_BIT | VK_ACCESS_2_TRANSFER_WRITE_BIT};
+
+/// A command buffer that is being recorded.
+struct Recorder {
+  const DeviceFunctions& vk;
+  VkCommandBuffer commands;
+
+  void barrier(const Scope& before, const Scope& after) const;
+  /// To the start of `to`.
+  void copy(const Allocation& from, std::size_t offset, const Allocation& to, std::size_t bytes) const;
+};
+
+using Recipe = std::function<void(const Recorder&)>;
+
+/// A command buffer for one lane. It has a pool of its own, so threads record side by side.
+class Commands {
+ public:
+  Commands(SharedContext context, Lane lane);
+
+  /// Replaces the contents, which must not be in flight. The commands will start after all that is earlier on their
+  /// queue, and their writes will be visible to the host.
+  void record(const Recipe& recipe);
+
+  [[nodiscard]] Lane lane() const { return lane_; }
+  [[nodiscard]] VkCommandBuffer handle() const { return handle_; }
+  /// The start and the end, if the lane has timestamps.
+  [[nodiscard]] const std::optional<Timestamps>& timestamps() const { return timestamps_; }
+
+ private:
+  SharedContext context_;
+  Lane lane_;
+  Owned<VkCommandPool> pool_;
+  VkCommandBuffer handle_ = VK_NULL_HANDLE;
+  std::optional<Timestamps> timestamps_;
+};
+
+}  // namespace inframe::vulkan

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "vulkan/compiler/plan.hpp"
+#include "vulkan/device/memory.hpp"
+#include "vulkan/device/scheduler.hpp"
+#include "vulkan/device/weak_cache.hpp"
+
+namespace inframe::vulkan {
+
+/// The constants that are on a device, each once, for as long as a plan holds them. Safe to use from any thread.
+class ConstantStore {
+ public:
+  ConstantStore(std::shared_ptr<Allocator> allocator, std::shared_ptr<Scheduler> scheduler)
+      : allocator_(std::move(allocator)), scheduler_(std::move(scheduler)) {}
+
+  /// The memory of each block that is a constant, padded with zeros; null for the other blocks.
+  /// Missing constants are uploaded on the compute lane, so whatever is submitted there afterwards can read them.
+  [[nodiscard]] std::vector<SharedAllocation> load(std::span<const Block> blocks);
+
+ private:
+  struct Upload {
+    Tensor values;
+    SharedAllocation target;
+  };
+
+  Event send(std::span<const Upload> uploads, std::size_t bytes);
+
+  std::shared_ptr<Allocator> allocator_;
+  std::shared_ptr<Scheduler> scheduler_;
+  std::mutex mutex_;
+  WeakCache<graph::ConstantKey, const Allocation> resident_;
+};
+
+}  // namespace inframe::vulkan

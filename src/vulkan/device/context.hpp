@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "vulkan/compiler/target.hpp"
+#include "vulkan/device/api.hpp"
+#include "vulkan/device/instance.hpp"
+#include "vulkan/device/queues.hpp"
+
+namespace inframe::vulkan {
+
+/// What is enabled on a logical device, and its limits.
+struct Capabilities {
+  Target target;
+  PerLane<QueuePlace> queues;
+  std::size_t largest_buffer = 0;
+  double nanoseconds_per_tick = 1;
+  bool memory_budget = false;        ///< VK_EXT_memory_budget
+  bool pipeline_statistics = false;  ///< VK_KHR_pipeline_executable_properties
+  std::string driver_identity;       ///< Differs between drivers and devices whose compiled pipelines may differ.
+};
+
+/// A logical device, however it was created. Whatever owns an object of the device holds this too.
+struct Context {
+  std::shared_ptr<Instance> instance;
+  VkPhysicalDevice physical_device = VK_NULL_HANDLE;
+  std::shared_ptr<std::remove_pointer_t<VkDevice>> device;
+  DeviceFunctions vk;
+  Capabilities capabilities;
+
+  /// Calls a vkCreate function of the usual form. `action` is as for require_success.
+  template <class Handle, class Info>
+  [[nodiscard]] Owned<Handle> create(VkResult(VKAPI_PTR* make)(VkDevice, const Info*, const VkAllocationCallbacks*,
+                                                               Handle*),
+                                     typename Owned<Handle>::Destroy destroy, const Info& info,
+                                     std::string_view action) const {
+    Handle handle = VK_NULL_HANDLE;
+    require_success(make(device.get(), &info, nullptr, &handle), action);
+    return {device.get(), handle, destroy};
+  }
+};
+
+using SharedContext = std::shared_ptr<const Context>;
+
+}  // namespace inframe::vulkan

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace inframe::vulkan {
+
+/// A compute shader as SPIR-V 1.6 for Vulkan 1.3. Safe to call from any thread.
+/// Throws Error(internal), with `name`, the compiler's log and the lines that it refers to.
+[[nodiscard]] std::vector<std::uint32_t> compile_glsl(const std::string& source, std::string_view name);
+
+/// Differs whenever compile_glsl's result for one source may.
+[[nodiscard]] std::string glsl_compiler_identity();
+
+}  // namespace inframe::vulkan

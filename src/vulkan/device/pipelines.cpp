@@ -1,0 +1,152 @@
+#include "vulkan/device/pipelines.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <future>
+#include <map>
+#include <thread>
+
+#include "vulkan/device/glsl.hpp"
+#include "vulkan/device/shader_dump.hpp"
+
+namespace inframe::vulkan {
+namespace {
+
+constexpr std::size_t disk_cache_bytes = std::size_t{256} << 20;
+
+/// Calls `action` for each index below `count`. Throws one of its exceptions, once all threads have stopped.
+void for_each_on_all_cores(std::size_t count, const std::function<void(std::size_t)>& action) {
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = next++; index < count; index = next++) action(index);
+  };
+  std::vector<std::future<void>> helpers;
+  const std::size_t threads = std::min<std::size_t>(count, std::thread::hardware_concurrency());
+  for (std::size_t i = 1; i < threads; ++i) helpers.push_back(std::async(std::launch::async, work));
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
+}
+
+Owned<VkPipelineLayout> create_layout(const Context& context) {
+  const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, context.capabilities.target.push_words * 4};
+  const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                        .pushConstantRangeCount = 1,
+                                        .pPushConstantRanges = &range};
+  return context.create(context.vk.vkCreatePipelineLayout, context.vk.vkDestroyPipelineLayout, info,
+                        "create a pipeline layout");
+}
+
+/// Empty if the driver will not give it.
+std::string contents_of(const Context& context, VkPipelineCache cache) {
+  std::size_t size = 0;
+  if (context.vk.vkGetPipelineCacheData(context.device.get(), cache, &size, nullptr) != VK_SUCCESS) return {};
+  std::string contents(size, '\0');
+  if (context.vk.vkGetPipelineCacheData(context.device.get(), cache, &size, contents.data()) != VK_SUCCESS) return {};
+  contents.resize(size);
+  return contents;
+}
+
+}  // namespace
+
+PipelineStore::PipelineStore(SharedContext context, const ShaderFolders& folders)
+    : context_(std::move(context)),
+      layout_(std::make_shared<const Owned<VkPipelineLayout>>(create_layout(*context_))),
+      disk_(folders.cache, disk_cache_bytes),
+      dump_folder_(folders.dump) {}
+
+std::vector<SharedPipeline> PipelineStore::load(std::span<const Dispatch> dispatches) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<SharedPipeline> pipelines(dispatches.size());
+  std::map<std::pair<std::uint32_t, std::string_view>, std::size_t> first_with_key;
+  std::vector<std::size_t> first_alike(dispatches.size());
+  std::vector<std::size_t> missing;
+  for (std::size_t i = 0; i < dispatches.size(); ++i) {
+    const Dispatch& dispatch = dispatches[i];
+    first_alike[i] = first_with_key.try_emplace({dispatch.subgroup_size, dispatch.source}, i).first->second;
+    if (first_alike[i] != i) continue;
+    pipelines[i] = compiled_.find({dispatch.subgroup_size, dispatch.source});
+    if (!pipelines[i]) missing.push_back(i);
+  }
+
+  for_each_on_all_cores(missing.size(),
+                        [&](std::size_t job) { pipelines[missing[job]] = build(dispatches[missing[job]]); });
+
+  for (const std::size_t i : missing)
+    compiled_.insert({dispatches[i].subgroup_size, dispatches[i].source}, pipelines[i]);
+  for (std::size_t i = 0; i < dispatches.size(); ++i) pipelines[i] = pipelines[first_alike[i]];
+  context_->instance->validation().throw_if_any_new();
+  return pipelines;
+}
+
+SharedPipeline PipelineStore::build(const Dispatch& dispatch) {
+  // Before compiling, so that the source of a kernel that fails is there too.
+  if (dump_folder_) dump_shader(*dump_folder_, dispatch);
+  Pipeline pipeline{context_, layout_};
+  if (dump_folder_ && context_->capabilities.pipeline_statistics) {
+    pipeline.handle = create_pipeline(dispatch, VK_NULL_HANDLE, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR);
+    dump_shader(*dump_folder_, dispatch, describe_statistics(*context_, pipeline.handle.get()));
+  } else {
+    pipeline.handle = disk_.enabled() ? create_cached_pipeline(dispatch) : create_pipeline(dispatch, VK_NULL_HANDLE, 0);
+  }
+  return std::make_shared<const Pipeline>(std::move(pipeline));
+}
+
+Owned<VkShaderModule> PipelineStore::create_module(const Dispatch& dispatch) {
+  const std::string key = fmt::format("{}\n{}", glsl_compiler_identity(), dispatch.source);
+  std::vector<std::uint32_t> words;
+  if (const std::optional<std::string> kept = disk_.find(key)) {
+    words.resize(kept->size() / 4);
+    std::memcpy(words.data(), kept->data(), words.size() * 4);
+  } else {
+    words = compile_glsl(dispatch.source, dispatch.kernel);
+    disk_.store(key, {reinterpret_cast<const char*>(words.data()), words.size() * 4});
+  }
+  const VkShaderModuleCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = words.size() * 4, .pCode = words.data()};
+  return context_->create(context_->vk.vkCreateShaderModule, context_->vk.vkDestroyShaderModule, info,
+                          "load the kernel " + dispatch.kernel);
+}
+
+Owned<VkPipeline> PipelineStore::create_pipeline(const Dispatch& dispatch, VkPipelineCache cache,
+                                                 VkPipelineCreateFlags flags) {
+  const Owned<VkShaderModule> shader = create_module(dispatch);
+  const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+      .requiredSubgroupSize = dispatch.subgroup_size};
+  VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                   .flags = flags,
+                                   .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                             .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                                             .module = shader.get(),
+                                             .pName = "main"},
+                                   .layout = layout_->get()};
+  if (dispatch.subgroup_size != 0) {
+    info.stage.pNext = &subgroup;
+    info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  }
+  VkPipeline pipeline = VK_NULL_HANDLE;
+  require_success(context_->vk.vkCreateComputePipelines(context_->device.get(), cache, 1, &info, nullptr, &pipeline),
+                  "compile the kernel " + dispatch.kernel);
+  return {context_->device.get(), pipeline, context_->vk.vkDestroyPipeline};
+}
+
+// Each pipeline has a VkPipelineCache of its own, so that a program reads only what it uses, processes never overwrite
+// each other's additions, and old pipelines can be removed one by one.
+Owned<VkPipeline> PipelineStore::create_cached_pipeline(const Dispatch& dispatch) {
+  const std::string key = fmt::format("{}\n{}\nsubgroups of {}\n{}", context_->capabilities.driver_identity,
+                                      glsl_compiler_identity(), dispatch.subgroup_size, dispatch.source);
+  const std::string kept = disk_.find(key).value_or("");
+  const VkPipelineCacheCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                       .initialDataSize = kept.size(),
+                                       .pInitialData = kept.empty() ? nullptr : kept.data()};
+  const Owned<VkPipelineCache> cache = context_->create(
+      context_->vk.vkCreatePipelineCache, context_->vk.vkDestroyPipelineCache, info, "create a pipeline cache");
+  Owned<VkPipeline> pipeline = create_pipeline(dispatch, cache.get(), 0);
+  if (kept.empty()) disk_.store(key, contents_of(*context_, cache.get()));
+  return pipeline;
+}
+
+}  // namespace inframe::vulkan

@@ -1,0 +1,264 @@
+#include "vulkan/device/scheduler.hpp"
+
+#include <algorithm>
+
+#include "inframe/error.hpp"
+
+namespace inframe::vulkan {
+namespace {
+
+constexpr std::size_t most_spare_commands = 32;
+
+template <class Action>
+std::exception_ptr failure_of(const Action& action) {
+  try {
+    action();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+VkSemaphoreSubmitInfo timeline_point(VkSemaphore semaphore, std::uint64_t value) {
+  return {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO,
+          .semaphore = semaphore,
+          .value = value,
+          .stageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT};
+}
+
+}  // namespace
+
+/// Until `finished` is set the scheduler's mutex guards it; after that it holds only its results, which never change.
+struct Scheduler::Submission final : Event::State {
+  Submission(std::weak_ptr<Scheduler> submitter, std::shared_ptr<Commands> recorded, Work needs)
+      : scheduler(std::move(submitter)),
+        lane(recorded->lane()),
+        commands(std::move(recorded)),
+        work(std::move(needs)) {}
+
+  bool ready() override {
+    if (const auto live = unfinished_on()) live->collect();
+    return finished;
+  }
+
+  void wait() override {
+    if (const auto live = unfinished_on()) live->wait_for(*this);
+    if (finished && failure) std::rethrow_exception(failure);
+  }
+
+  std::optional<Interval> interval() override {
+    wait();
+    return timing;
+  }
+
+  /// Null once the work has finished, which it has before its scheduler goes.
+  [[nodiscard]] std::shared_ptr<Scheduler> unfinished_on() const { return finished ? nullptr : scheduler.lock(); }
+
+  const std::weak_ptr<Scheduler> scheduler;
+  const Lane lane;
+  std::uint64_t value = 0;  ///< Of its lane's semaphore.
+  std::shared_ptr<Commands> commands;
+  bool pooled = false;
+  Work work;
+  std::vector<std::shared_ptr<Submission>> sources;
+
+  std::atomic<bool> finished = false;
+  std::exception_ptr failure;
+  std::optional<Interval> timing;
+};
+
+Scheduler::Scheduler(SharedContext context)
+    : context_(std::move(context)), clock_(context_->capabilities.nanoseconds_per_tick) {
+  const DeviceFunctions& vk = context_->vk;
+  const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+                                       .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+  const VkSemaphoreCreateInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
+  for (const Lane lane : all_lanes) {
+    const QueuePlace& place = context_->capabilities.queues[lane];
+    vk.vkGetDeviceQueue(context_->device.get(), place.family, place.index, &timelines_[lane].queue);
+    timelines_[lane].semaphore =
+        context_->create(vk.vkCreateSemaphore, vk.vkDestroySemaphore, info, "create a semaphore");
+  }
+}
+
+Event Scheduler::submit(std::shared_ptr<Commands> commands, Work work) {
+  return launch(std::make_shared<Submission>(weak_from_this(), std::move(commands), std::move(work)));
+}
+
+Event Scheduler::submit_once(Lane lane, const Recipe& recipe, Work work) {
+  std::shared_ptr<Commands> commands;
+  {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::shared_ptr<Commands>>& spare = timelines_[lane].spare_commands;
+    if (spare.empty()) finish_completed();
+    if (!spare.empty()) {
+      commands = std::move(spare.back());
+      spare.pop_back();
+    }
+  }
+  if (!commands) commands = std::make_shared<Commands>(context_, lane);
+  commands->record(recipe);
+  const auto submission = std::make_shared<Submission>(weak_from_this(), std::move(commands), std::move(work));
+  submission->pooled = true;
+  return launch(submission);
+}
+
+void Scheduler::collect() {
+  const std::scoped_lock lock(mutex_);
+  finish_completed();
+}
+
+void Scheduler::drain() noexcept {
+  const std::scoped_lock lock(mutex_);
+  const std::exception_ptr failure = failure_of(
+      [&] { require_success(context_->vk.vkDeviceWaitIdle(context_->device.get()), "wait for the device"); });
+  if (failure) abandon(failure);
+  finish_completed();
+}
+
+std::shared_ptr<Scheduler::Submission> Scheduler::own_submission(const Event& event) {
+  auto submission = std::dynamic_pointer_cast<Submission>(event.state());
+  return submission && submission->scheduler.lock().get() == this ? submission : nullptr;
+}
+
+Event Scheduler::launch(const std::shared_ptr<Submission>& submission) {
+  PerLane<std::uint64_t> awaited{};
+  const auto follow = [&](const Event& event, bool is_source) {
+    if (auto earlier = own_submission(event)) {
+      awaited[earlier->lane] = std::max(awaited[earlier->lane], earlier->value);
+      if (is_source) submission->sources.push_back(std::move(earlier));
+    } else if (const std::exception_ptr failure = failure_of([&] { event.wait(); })) {
+      if (is_source && !submission->failure) submission->failure = failure;
+    }
+  };
+  Work& work = submission->work;
+  // A foreign event is dropped here, since it may hold anything, this device included.
+  for (const Event& event : std::exchange(work.sources, {})) follow(event, true);
+  for (const Event& event : std::exchange(work.predecessors, {})) follow(event, false);
+  for (const SharedAllocation& allocation : work.read) allocation->flush();
+  for (const SharedAllocation& allocation : work.written) allocation->flush();
+  if (const auto& timestamps = submission->commands->timestamps()) timestamps->reset();
+
+  {
+    const std::scoped_lock lock(mutex_);
+    finish_completed();
+    enqueue(submission, awaited);
+  }
+  context_->instance->validation().throw_if_any_new();
+  return Event(submission);
+}
+
+void Scheduler::enqueue(const std::shared_ptr<Submission>& submission, const PerLane<std::uint64_t>& awaited) {
+  if (loss_) std::rethrow_exception(loss_);
+  // Within a lane, the barrier that opens every command buffer keeps the order. Only work that is already submitted
+  // is ever awaited, so lanes that share a queue cannot block each other.
+  std::vector<VkSemaphoreSubmitInfo> waits;
+  for (const Lane lane : all_lanes) {
+    if (lane == submission->lane || awaited[lane] == 0) continue;
+    waits.push_back(timeline_point(timelines_[lane].semaphore.get(), awaited[lane]));
+  }
+  Timeline& timeline = timelines_[submission->lane];
+  const VkSemaphoreSubmitInfo signal = timeline_point(timeline.semaphore.get(), timeline.submitted + 1);
+  const VkCommandBufferSubmitInfo commands{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
+                                           .commandBuffer = submission->commands->handle()};
+  const VkSubmitInfo2 info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
+                           .waitSemaphoreInfoCount = static_cast<std::uint32_t>(waits.size()),
+                           .pWaitSemaphoreInfos = waits.data(),
+                           .commandBufferInfoCount = 1,
+                           .pCommandBufferInfos = &commands,
+                           .signalSemaphoreInfoCount = 1,
+                           .pSignalSemaphoreInfos = &signal};
+  try {
+    require_success(context_->vk.vkQueueSubmit2(timeline.queue, 1, &info, VK_NULL_HANDLE), "submit work");
+  } catch (const Error& error) {
+    // A submission that fails for lack of memory changes nothing.
+    if (error.code() != ErrorCode::out_of_memory) abandon(std::current_exception());
+    throw;
+  }
+  submission->value = ++timeline.submitted;
+  timeline.unfinished.push_back(submission);
+}
+
+void Scheduler::wait_for(const Submission& submission) {
+  VkSemaphore semaphore = timelines_[submission.lane].semaphore.get();
+  const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
+                                 .semaphoreCount = 1,
+                                 .pSemaphores = &semaphore,
+                                 .pValues = &submission.value};
+  while (!submission.finished) {
+    const std::exception_ptr failure = failure_of([&] {
+      require_success(context_->vk.vkWaitSemaphores(context_->device.get(), &info, UINT64_MAX), "wait for its work");
+    });
+    const std::scoped_lock lock(mutex_);
+    if (failure) abandon(failure);
+    finish_completed();
+  }
+  context_->instance->validation().throw_if_any_new();
+}
+
+void Scheduler::finish_completed() {
+  PerLane<std::uint64_t> reached{};
+  const std::exception_ptr failure = failure_of([&] {
+    for (const Lane lane : all_lanes) {
+      const Timeline& timeline = timelines_[lane];
+      if (timeline.unfinished.empty()) continue;
+      const VkResult result =
+          context_->vk.vkGetSemaphoreCounterValue(context_->device.get(), timeline.semaphore.get(), &reached[lane]);
+      require_success(result, "follow its work");
+      // Nothing signals a value that was never submitted, but a lost device may report any.
+      if (reached[lane] > timeline.submitted) require_success(VK_ERROR_DEVICE_LOST, "follow its work");
+    }
+  });
+  if (failure) abandon(failure);
+
+  // Sources finish before the work that reads them, whichever lanes they are on, so that failures reach it.
+  const auto can_finish = [&](const Submission& submission) {
+    return submission.value <= reached[submission.lane] &&
+           std::ranges::all_of(submission.sources, [](const auto& source) { return source->finished.load(); });
+  };
+  for (bool progressed = true; std::exchange(progressed, false);) {
+    for (Timeline& timeline : timelines_) {
+      while (!timeline.unfinished.empty() && can_finish(*timeline.unfinished.front())) {
+        finish(*timeline.unfinished.front());
+        timeline.unfinished.pop_front();
+        progressed = true;
+      }
+    }
+  }
+}
+
+void Scheduler::finish(Submission& submission) {
+  for (const auto& source : std::exchange(submission.sources, {})) {
+    if (!submission.failure && source->finished) submission.failure = source->failure;
+  }
+  if (!submission.failure) {
+    submission.failure = failure_of([&] {
+      for (const SharedAllocation& allocation : submission.work.written) allocation->invalidate();
+      if (const auto& timestamps = submission.commands->timestamps()) {
+        const std::vector<std::int64_t> times = timestamps->read(clock_);
+        submission.timing = {times[0], times[1]};
+      }
+      if (submission.work.inspect) submission.work.inspect();
+    });
+  }
+  std::vector<std::shared_ptr<Commands>>& spare = timelines_[submission.lane].spare_commands;
+  if (submission.pooled && spare.size() < most_spare_commands) spare.push_back(submission.commands);
+  submission.commands.reset();
+  submission.work = {};
+  submission.finished = true;
+}
+
+void Scheduler::abandon(const std::exception_ptr& failure) {
+  if (!loss_) loss_ = failure;
+  lost_ = true;
+  // This returns in finite time even on a lost device, and nothing is in use afterwards, whatever it says.
+  context_->vk.vkDeviceWaitIdle(context_->device.get());
+  for (Timeline& timeline : timelines_) {
+    for (const auto& submission : std::exchange(timeline.unfinished, {})) {
+      submission->failure = loss_;
+      finish(*submission);
+    }
+  }
+}
+
+}  // namespace inframe::vulkan

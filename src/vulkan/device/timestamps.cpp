@@ -1,0 +1,39 @@
+#include "vulkan/device/timestamps.hpp"
+
+#include <cmath>
+
+namespace inframe::vulkan {
+
+std::int64_t DeviceClock::nanoseconds(std::uint64_t ticks, std::uint32_t valid_bits) {
+  const std::uint32_t unused_bits = 64 - valid_bits;
+  elapsed_ticks_ += static_cast<std::int64_t>((ticks - previous_.value_or(ticks)) << unused_bits) >> unused_bits;
+  previous_ = ticks;
+  return std::llround(static_cast<double>(elapsed_ticks_) * nanoseconds_per_tick_);
+}
+
+Timestamps::Timestamps(SharedContext context, Lane lane, std::uint32_t count)
+    : context_(std::move(context)), valid_bits_(context_->capabilities.queues[lane].timestamp_bits), count_(count) {
+  const VkQueryPoolCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = count};
+  pool_ = context_->create(context_->vk.vkCreateQueryPool, context_->vk.vkDestroyQueryPool, info, "create timestamps");
+}
+
+void Timestamps::reset() const { context_->vk.vkResetQueryPool(context_->device.get(), pool_.get(), 0, count_); }
+
+void Timestamps::write(VkCommandBuffer commands, std::uint32_t index) const {
+  context_->vk.vkCmdWriteTimestamp2(commands, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, pool_.get(), index);
+}
+
+std::vector<std::int64_t> Timestamps::read(DeviceClock& clock) const {
+  std::vector<std::uint64_t> ticks(count_);
+  require_success(context_->vk.vkGetQueryPoolResults(context_->device.get(), pool_.get(), 0, count_,
+                                                     ticks.size() * sizeof(ticks[0]), ticks.data(), sizeof(ticks[0]),
+                                                     VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+                  "read timestamps");
+  std::vector<std::int64_t> times;
+  times.reserve(ticks.size());
+  for (const std::uint64_t tick : ticks) times.push_back(clock.nanoseconds(tick, valid_bits_));
+  return times;
+}
+
+}  // namespace inframe::vulkan

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "vulkan/device/context.hpp"
+
+namespace inframe::vulkan {
+
+/// Turns a device's timestamps, which start anywhere and may wrap, into nanoseconds since the first one it was given.
+class DeviceClock {
+ public:
+  explicit DeviceClock(double nanoseconds_per_tick) : nanoseconds_per_tick_(nanoseconds_per_tick) {}
+
+  /// `ticks` must be within half the range of `valid_bits` of the previous call's, on either side.
+  [[nodiscard]] std::int64_t nanoseconds(std::uint64_t ticks, std::uint32_t valid_bits);
+
+ private:
+  double nanoseconds_per_tick_;
+  std::optional<std::uint64_t> previous_;
+  std::int64_t elapsed_ticks_ = 0;
+};
+
+/// Numbered timestamps, for a lane that has them.
+class Timestamps {
+ public:
+  Timestamps(SharedContext context, Lane lane, std::uint32_t count);
+
+  /// Needed before each submission that writes them. The host does it, since a transfer queue cannot.
+  void reset() const;
+  /// The time at which all earlier commands have finished.
+  void write(VkCommandBuffer commands, std::uint32_t index) const;
+  /// In nanoseconds, once a submission has written them all and finished.
+  [[nodiscard]] std::vector<std::int64_t> read(DeviceClock& clock) const;
+
+ private:
+  SharedContext context_;
+  std::uint32_t valid_bits_;
+  std::uint32_t count_;
+  Owned<VkQueryPool> pool_;
+};
+
+}  // namespace inframe::vulkan

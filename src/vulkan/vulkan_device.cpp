@@ -1,0 +1,121 @@
+#include "vulkan/vulkan_device.hpp"
+
+#include "core/fail.hpp"
+#include "vulkan/compiler/barriers.hpp"
+#include "vulkan/compiler/compile.hpp"
+#include "vulkan/vulkan_executable.hpp"
+
+namespace inframe::vulkan {
+namespace {
+
+class TensorBuffer final : public Buffer {
+ public:
+  TensorBuffer(std::shared_ptr<Device> device, SharedAllocation allocation, std::size_t size)
+      : device_(std::move(device)), allocation_(std::move(allocation)), size_(size) {}
+
+  [[nodiscard]] std::size_t size() const override { return size_; }
+  [[nodiscard]] std::byte* host_data() const override { return allocation_->mapped(); }
+  [[nodiscard]] std::shared_ptr<Device> device() const override { return device_; }
+  [[nodiscard]] const SharedAllocation& allocation() const { return allocation_; }
+
+ private:
+  std::shared_ptr<Device> device_;
+  SharedAllocation allocation_;
+  std::size_t size_;
+};
+
+Lane lane_for_copy(const Tensor& from, const Tensor& to) {
+  if (to.on_host()) return Lane::download;
+  // A transfer queue is built for the speed of the bus, far below that of device memory.
+  return from.on_host() ? Lane::upload : Lane::compute;
+}
+
+}  // namespace
+
+VulkanDevice::VulkanDevice(SharedContext context, DeviceInfo info, const ShaderFolders& folders)
+    : context_(std::move(context)),
+      info_(std::move(info)),
+      allocator_(std::make_shared<Allocator>(context_)),
+      scheduler_(std::make_shared<Scheduler>(context_)),
+      pipelines_(context_, folders),
+      constants_(allocator_, scheduler_) {}
+
+VulkanDevice::~VulkanDevice() { scheduler_->drain(); }
+
+Verdict VulkanDevice::check(const Model& model) {
+  Verdict verdict{.nodes = unsupported_nodes(model, context_->capabilities.target)};
+  if (!verdict.nodes.empty()) {
+    verdict.reason =
+        fmt::format("it cannot run {} of the model's {} nodes", verdict.nodes.size(), model.nodes().size());
+  }
+  return verdict;
+}
+
+std::unique_ptr<Executable> VulkanDevice::prepare(const Model& model, Precision precision,
+                                                  const RuntimeSettings& settings) {
+  return prepare_chain(Chain::of(model, precision), settings);
+}
+
+std::unique_ptr<Executable> VulkanDevice::prepare_chain(const Chain& chain, const RuntimeSettings& settings) {
+  Planner planner = [chain, target = context_->capabilities.target,
+                     options = CompileOptions::from(settings)](std::span<const graph::InputBinding> inputs) {
+    return compile(chain, inputs, target, options);
+  };
+  return make_executable(std::static_pointer_cast<VulkanDevice>(shared_from_this()),
+                         {chain.inputs, graph::shape_inputs(chain), chain.outputs, std::move(planner)});
+}
+
+Tensor VulkanDevice::allocate(const TensorSpec& spec, Placement placement) {
+  const std::size_t bytes = spec.byte_size();
+  return {spec.type, spec.shape,
+          std::make_shared<TensorBuffer>(shared_from_this(), allocate_bytes(bytes, placement), bytes)};
+}
+
+Event VulkanDevice::copy(const Tensor& from, const Tensor& to) {
+  const SharedAllocation source = allocation_of(from);
+  const SharedAllocation target = allocation_of(to);
+  if (!source || !target) {
+    fail(ErrorCode::invalid_argument, "the {} of a copy is not a tensor that {} allocated",
+         source ? "destination" : "source", info_.name);
+  }
+  const std::size_t bytes = from.byte_size();
+  if (bytes != to.byte_size()) {
+    fail(ErrorCode::invalid_argument, "cannot copy a tensor of {} bytes into one of {}", bytes, to.byte_size());
+  }
+  // With nothing to copy there is still a submission, whose event follows those of both tensors.
+  const auto recipe = [&](const Recorder& recorder) {
+    if (bytes != 0 && source != target) recorder.copy(*source, 0, *target, bytes);
+  };
+  return scheduler_->submit_once(
+      lane_for_copy(from, to), recipe,
+      {.sources = {from.written()}, .predecessors = {to.written()}, .read = {source}, .written = {target}});
+}
+
+MemoryUse VulkanDevice::memory() const {
+  scheduler_->collect();
+  return allocator_->use();
+}
+
+SharedAllocation VulkanDevice::allocate_bytes(std::size_t bytes, Placement placement) {
+  scheduler_->collect();
+  return std::make_shared<const Allocation>(allocator_, bytes, placement);
+}
+
+SharedAllocation VulkanDevice::allocation_of(const Tensor& tensor) const {
+  const auto* buffer = dynamic_cast<const TensorBuffer*>(tensor.buffer().get());
+  return buffer != nullptr && buffer->device().get() == this ? buffer->allocation() : nullptr;
+}
+
+Replayer VulkanDevice::load(Plan plan) {
+  if (context_->instance->validates()) {
+    if (const std::optional<std::string> hazard = find_hazard(plan)) {
+      context_->instance->validation().add("the barrier checker: " + *hazard);
+      context_->instance->validation().throw_if_any_new();
+    }
+  }
+  return {
+      context_, allocator_,
+      std::make_shared<const LoadedPlan>(std::move(plan), context_->capabilities, allocator_, pipelines_, constants_)};
+}
+
+}  // namespace inframe::vulkan

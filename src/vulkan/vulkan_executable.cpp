@@ -1,0 +1,216 @@
+#include "vulkan/vulkan_executable.hpp"
+
+#include <algorithm>
+#include <list>
+
+#include "core/fail.hpp"
+#include "vulkan/vulkan_device.hpp"
+
+namespace inframe::vulkan {
+namespace {
+
+constexpr std::size_t most_plans = 16;
+constexpr std::size_t profiled_runs = 7;
+
+/// What decides a plan.
+struct PlanKey {
+  std::vector<TensorSpec> specs;
+  std::vector<std::byte> host_values;
+
+  bool operator==(const PlanKey&) const = default;
+};
+
+/// A run that is ready to be submitted.
+struct BoundRun {
+  Replayer* replayer = nullptr;
+  std::vector<Tensor> outputs;
+  Addresses addresses;
+  Work work;
+};
+
+std::string describe(const TensorSpec& spec) {
+  return fmt::format("{} {}", inframe::to_string(spec.type), inframe::to_string(spec.shape));
+}
+
+StepProfile profile_of(const Plan& plan, const Dispatch& dispatch, std::vector<double> milliseconds) {
+  std::ranges::sort(milliseconds);
+  StepProfile step{dispatch.kernel, dispatch.nodes, milliseconds[milliseconds.size() / 2], dispatch.operations};
+  for (const Binding& binding : dispatch.bindings) {
+    const Block& block = plan.blocks[binding.block];
+    if (block.space != Space::overflow) step.bytes += static_cast<double>(block.bytes);
+  }
+  return step;
+}
+
+class VulkanExecutable final : public Executable {
+ public:
+  VulkanExecutable(std::shared_ptr<VulkanDevice> device, Program program)
+      : device_(std::move(device)), program_(std::move(program)) {}
+
+  Run run(std::span<const Tensor> inputs, std::span<const Tensor> outputs) override {
+    BoundRun bound = bind(inputs, outputs);
+    const Event done = bound.replayer->run(device_->scheduler(), bound.addresses, std::move(bound.work));
+    for (Tensor& output : bound.outputs) output = output.written_by(done);
+    std::promise<std::vector<Tensor>> results;
+    results.set_value(std::move(bound.outputs));
+    return {done, results.get_future()};
+  }
+
+  [[nodiscard]] bool reads_on_host(std::size_t input) const override { return program_.read_on_host.at(input); }
+
+  [[nodiscard]] std::size_t estimate_memory(std::span<const TensorSpec> inputs) override {
+    require_input_count(inputs.size());
+    std::vector<graph::InputBinding> bindings;
+    for (const TensorSpec& spec : inputs) bindings.push_back({spec});
+    const Capabilities& capabilities = device_->context()->capabilities;
+    const auto too_large = [&](const TensorSpec& spec) {
+      return allocation_size(spec.byte_size()) > capabilities.largest_buffer;
+    };
+    try {
+      const Plan plan = program_.planner(bindings);
+      if (std::ranges::any_of(inputs, too_large) || std::ranges::any_of(plan.outputs, too_large)) return SIZE_MAX;
+      return LoadedPlan::memory_needed(plan, capabilities);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::out_of_memory) throw;
+      return SIZE_MAX;
+    }
+  }
+
+  [[nodiscard]] std::vector<StepProfile> profile(std::span<const Tensor> inputs) override {
+    BoundRun bound = bind(inputs, {});
+    const LoadedPlan& loaded = *bound.replayer->plan();
+    const std::vector<Dispatch>& dispatches = loaded.plan().dispatches;
+    const Capabilities& capabilities = device_->context()->capabilities;
+    if (dispatches.empty() || capabilities.queues[Lane::compute].timestamp_bits == 0) return {};
+
+    const auto timestamps =
+        std::make_shared<const Timestamps>(device_->context(), Lane::compute, 2 * dispatches.size());
+    bound.work.held = {timestamps, bound.replayer->plan()};
+    const auto recipe = [&](const Recorder& recorder) { loaded.record(recorder, bound.addresses, timestamps.get()); };
+    DeviceClock clock(capabilities.nanoseconds_per_tick);
+    std::vector<std::vector<double>> milliseconds(dispatches.size());
+    for (std::size_t round = 0; round < profiled_runs; ++round) {
+      timestamps->reset();
+      device_->scheduler().submit_once(Lane::compute, recipe, bound.work).wait();
+      const std::vector<std::int64_t> times = timestamps->read(clock);
+      for (std::size_t step = 0; step < dispatches.size(); ++step) {
+        milliseconds[step].push_back(Interval{times[2 * step], times[2 * step + 1]}.milliseconds());
+      }
+    }
+    std::vector<StepProfile> steps;
+    steps.reserve(dispatches.size());
+    for (std::size_t step = 0; step < dispatches.size(); ++step) {
+      steps.push_back(profile_of(loaded.plan(), dispatches[step], std::move(milliseconds[step])));
+    }
+    return steps;
+  }
+
+ private:
+  void require_input_count(std::size_t count) const {
+    if (count != program_.inputs.size()) {
+      fail(ErrorCode::invalid_argument, "{} inputs were given, and {} are needed", count, program_.inputs.size());
+    }
+  }
+
+  BoundRun bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+    require_input_count(inputs.size());
+    if (!outputs.empty() && outputs.size() != program_.outputs.size()) {
+      fail(ErrorCode::invalid_argument, "{} outputs were given, and there are {}", outputs.size(),
+           program_.outputs.size());
+    }
+    BoundRun bound;
+    bind_inputs(inputs, bound);
+    bound.replayer = &replayer_for(inputs);
+    bind_outputs(outputs, bound);
+    bind_arena(bound);
+    return bound;
+  }
+
+  void bind_inputs(std::span<const Tensor> inputs, BoundRun& bound) const {
+    bound.addresses.inputs.resize(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (reads_on_host(i)) {
+        if (inputs[i].on_host()) continue;
+        fail(ErrorCode::invalid_argument, "input '{}' decides a shape, so it must be a host tensor",
+             program_.inputs[i]);
+      }
+      SharedAllocation memory = device_->allocation_of(inputs[i]);
+      if (!memory) {
+        fail(ErrorCode::invalid_argument, "input '{}' is not a tensor of {}; copy it with inframe::to_device",
+             program_.inputs[i], device_->info().name);
+      }
+      bound.addresses.inputs[i] = memory->address();
+      bound.work.read.push_back(std::move(memory));
+      bound.work.sources.push_back(inputs[i].written());
+    }
+  }
+
+  void bind_outputs(std::span<const Tensor> given, BoundRun& bound) const {
+    const std::vector<TensorSpec>& specs = bound.replayer->plan()->plan().outputs;
+    for (std::size_t i = 0; i < specs.size(); ++i) {
+      const std::string& name = program_.outputs.at(i);
+      Tensor output = !given.empty() && given[i] ? given[i] : device_->allocate(specs[i], Placement::device);
+      if (output.spec() != specs[i]) {
+        fail(ErrorCode::invalid_argument, "output '{}' is {} for these inputs, but the tensor bound to it is {}", name,
+             describe(specs[i]), describe(output.spec()));
+      }
+      SharedAllocation memory = device_->allocation_of(output);
+      if (!memory) fail(ErrorCode::invalid_argument, "output '{}' is not a tensor of {}", name, device_->info().name);
+      if (std::ranges::count(bound.work.read, memory) + std::ranges::count(bound.work.written, memory) != 0) {
+        fail(ErrorCode::invalid_argument, "output '{}' shares its memory with an input or another output", name);
+      }
+      bound.addresses.outputs.push_back(memory->address());
+      bound.work.written.push_back(std::move(memory));
+      bound.work.predecessors.push_back(output.written());
+      bound.outputs.push_back(std::move(output));
+    }
+  }
+
+  /// All plans share the arena, since their runs never overlap.
+  void bind_arena(BoundRun& bound) {
+    const std::vector<std::size_t>& parts = bound.replayer->plan()->arena_parts();
+    arena_.resize(std::max(arena_.size(), parts.size()));
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      if (!arena_[i] || arena_[i]->size() < parts[i]) {
+        arena_[i].reset();  // First, so that the old and the new add up only if a run still uses the old.
+        arena_[i] = device_->allocate_bytes(parts[i], Placement::device);
+      }
+      bound.addresses.arena.push_back(arena_[i]->address());
+      bound.work.written.push_back(arena_[i]);
+    }
+  }
+
+  Replayer& replayer_for(std::span<const Tensor> inputs) {
+    PlanKey key;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      key.specs.push_back(inputs[i].spec());
+      if (reads_on_host(i)) std::ranges::copy(inputs[i].bytes(), std::back_inserter(key.host_values));
+    }
+    const auto known = std::ranges::find(plans_, key, &std::pair<PlanKey, Replayer>::first);
+    if (known != plans_.end()) {
+      plans_.splice(plans_.begin(), plans_, known);
+      return known->second;
+    }
+
+    std::vector<graph::InputBinding> bindings;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      bindings.push_back({inputs[i].spec(), reads_on_host(i) ? inputs[i] : Tensor()});
+    }
+    plans_.emplace_front(std::move(key), device_->load(program_.planner(bindings)));
+    if (plans_.size() > most_plans) plans_.pop_back();
+    return plans_.front().second;
+  }
+
+  std::shared_ptr<VulkanDevice> device_;
+  Program program_;
+  std::list<std::pair<PlanKey, Replayer>> plans_;  // The one used last comes first.
+  std::vector<SharedAllocation> arena_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> make_executable(std::shared_ptr<VulkanDevice> device, Program program) {
+  return std::make_unique<VulkanExecutable>(std::move(device), std::move(program));
+}
+
+}  // namespace inframe::vulkan
