@@ -1,0 +1,131 @@
+// The cores that work on tensors of any rank: one that only stores what it loads, and reductions.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <ranges>
+
+#include "core/arithmetic.hpp"
+#include "vulkan/compiler/cores.hpp"
+#include "vulkan/compiler/expressions.hpp"
+
+namespace inframe::vulkan {
+namespace {
+
+using graph::ValueId;
+
+/// Invocations whose loads should be neighbours in memory.
+constexpr std::int64_t neighbours = 32;
+
+/// Counts through some axes of a value with one index, the last axis fastest and the lane axis in packs.
+struct Walk {
+  std::string statements;  ///< They declare the coordinates, and use the index up.
+  std::int64_t count = 1;
+};
+
+Walk walk(Access& access, ValueId value, Lanes lanes, const std::vector<std::size_t>& axes, std::string_view index) {
+  const Shape shape = access.graph().shape(value);
+  Walk result;
+  for (const std::size_t axis : std::views::reverse(axes)) {
+    const std::int64_t step = axis == lanes.axis ? lanes.width() : 1;
+    const std::int64_t count = divide_up(shape[axis], step);
+    const std::string size = step == 1 ? access.size(value, axis, lanes.axis) : std::to_string(count);
+    result.statements +=
+        fmt::format("  const int i{0} = int({1} % {2}) * {3};\n  {1} /= {2};\n", axis, index, size, step);
+    result.count *= count;
+  }
+  return result;
+}
+
+/// The axes of a value, outermost first, as they would lie in memory with `innermost` packed.
+std::vector<std::size_t> memory_order(std::size_t rank, Axis innermost) {
+  std::vector<std::size_t> axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::stable_partition(axes, [&](std::size_t axis) { return axis != innermost; });
+  return axes;
+}
+
+Lanes lanes_along(Axis axis) { return {axis ? Form::pack : Form::entry, axis}; }
+
+std::string with_comma(const Coordinates& at) { return at.empty() ? "" : fmt::format("{}, ", fmt::join(at, ", ")); }
+
+}  // namespace
+
+Launch write_map(const Kernel& kernel) {
+  const auto& [graph, node, group, target, options, shader, access, loads] = kernel;
+  const ValueId root = node.output;
+  const Lanes lanes = lanes_along(access.schedule().lane_axes[root]);
+  const std::optional<Storage>& storage = access.schedule().storage[root];
+  const Coordinates at = coordinate_names(graph.shape(root).size());
+  const std::string value = loads.read(root, lanes, at);
+  write_store(access, loads, group, lanes);
+
+  const Walk items =
+      walk(access, root, lanes, memory_order(at.size(), storage ? storage->packed_axis : lanes.axis), "item");
+  shader.add_function("void load_and_store(uint item)",
+                      fmt::format("{}  store({}{});\n", items.statements, with_comma(at), value));
+  shader.define({{"THREADS", usual_threads}});
+  shader.integer("item_count", items.count);
+  return {.file = "map.comp", .workgroups = divide_up(items.count, usual_threads)};
+}
+
+Launch write_reduce(const Kernel& kernel) {
+  const auto& [graph, node, group, target, options, shader, access, loads] = kernel;
+  const ValueId input = node.inputs[0];
+  const std::string& operation = node.attributes.text("operation");
+  const graph::Integers& axes = node.attributes.integers("axes");
+  const bool moments = operation == "moments" || operation == "merge";
+  const std::size_t rank = graph.shape(node.output).size() - (moments ? 1 : 0);
+  const Axis input_lanes = access.schedule().lane_axes[input];
+  const Axis kept_lanes = axis_in_output(graph, node, 0, input_lanes);
+  const Lanes lanes{lanes_along(kept_lanes).form, input_lanes};
+
+  std::vector<std::size_t> kept = memory_order(rank, input_lanes);
+  std::vector<std::size_t> reduced;
+  const auto is_reduced = [&](std::size_t axis) {
+    return std::ranges::count(axes, static_cast<std::int64_t>(axis)) != 0;
+  };
+  const bool along_memory = is_reduced(kept.back());
+  std::ranges::copy_if(kept, std::back_inserter(reduced), is_reduced);
+  std::erase_if(kept, is_reduced);
+  const Walk columns = walk(access, input, lanes, kept, "column");
+  const Walk entries = walk(access, input, lanes, reduced, "entry");
+
+  Coordinates source = coordinate_names(rank);
+  Coordinates result = source;
+  for (const std::size_t axis : reduced) result[axis] = std::cmp_equal(axis, axes.front()) ? "part" : "0";
+  if (operation == "merge") source.emplace_back("moment");
+  if (moments) result.emplace_back("moment");
+  const std::string type = access.type(input, lanes);
+  const std::string value = loads.read(input, lanes, source);
+  write_store(access, loads, group, lanes.along(kept_lanes));
+  shader.add_function(type + " load_entry(uint column, uint entry, int moment)",
+                      fmt::format("{}{}  return {};\n", columns.statements, entries.statements, value));
+  shader.add_function(fmt::format("void store_part(uint column, int part, int moment, {} value)", type),
+                      fmt::format("{}  store({}value);\n", columns.statements, with_comma(result)));
+
+  std::int64_t together = along_memory ? usual_threads / neighbours : neighbours;
+  if (kept_lanes) {
+    const auto packs = static_cast<std::uint64_t>(divide_up(graph.shape(input)[*kept_lanes], pack_width));
+    together = operation == "merge" ? 1 : std::min(static_cast<std::int64_t>(std::bit_floor(packs)), neighbours / 4);
+  }
+  const std::int64_t parts = graph.shape(node.output)[axes.front()];
+  shader.define({{"THREADS", usual_threads},
+                 {"COLUMNS", together},
+                 {"ALONG_MEMORY", along_memory},
+                 {"LANES", lanes.width()},
+                 {"MOMENTS", moments},
+                 {"MERGES", operation == "merge"}});
+  shader.define("Number", glsl_type(graph.type(input)).computed);
+  if (!moments) {
+    shader.define("COMBINE(a, b)", expression(graph, {operation, {input, input}, {}, input}, {"(a)", "(b)"}));
+  }
+  shader.integer("column_count", columns.count);
+  shader.integer("entry_count", entries.count);
+  shader.integer("part_count", parts);
+  return {.file = "reduce.comp", .workgroups = divide_up(columns.count, together) * parts, .variant = operation};
+}
+
+}  // namespace inframe::vulkan

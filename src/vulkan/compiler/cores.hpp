@@ -1,0 +1,48 @@
+#pragma once
+
+// A core is a file of src/vulkan/kernels that divides a node's work, between a generated load and a generated store.
+
+#include <string>
+
+#include "vulkan/compiler/lower.hpp"
+#include "vulkan/compiler/stores.hpp"
+
+namespace inframe::vulkan {
+
+/// What a core's function fills in: the shader's constants, parameters, load and store.
+struct Kernel {
+  const graph::Graph& graph;
+  const graph::Node& node;  ///< The group's root.
+  const Group& group;
+  const Target& target;
+  const CompileOptions& options;
+  Shader& shader;
+  Access& access;
+  Loads& loads;
+};
+
+struct Launch {
+  std::string file;
+  std::int64_t workgroups = 0;
+  std::string variant;  ///< For people.
+  bool cooperative_matrices = false;
+  double operations = 0;
+};
+
+/// Invocations in a workgroup of the cores that do not choose their own: the most that Vulkan guarantees.
+inline constexpr std::int64_t usual_threads = 128;
+
+/// For a group whose root is not a core.
+[[nodiscard]] Launch write_map(const Kernel& kernel);
+[[nodiscard]] Launch write_reduce(const Kernel& kernel);
+[[nodiscard]] Launch write_pool(const Kernel& kernel);
+[[nodiscard]] Launch write_depthwise_conv(const Kernel& kernel);
+[[nodiscard]] Launch write_tiled_conv(const Kernel& kernel);
+[[nodiscard]] Launch write_matrix_conv(const Kernel& kernel);
+
+/// Writes what window.glsl needs: the window, the sizes, `load` in the given form, `store`, and `weights` if any.
+void write_window(const Kernel& kernel, Form input);
+/// The floating-point operations of a convolution, without the padding of its channels.
+[[nodiscard]] double convolution_operations(const Kernel& kernel);
+
+}  // namespace inframe::vulkan

@@ -1,0 +1,169 @@
+#include "vulkan/compiler/fusion.hpp"
+
+#include <algorithm>
+
+#include "vulkan/compiler/expressions.hpp"
+#include "vulkan/compiler/lower.hpp"
+
+namespace inframe::vulkan {
+namespace {
+
+using graph::Graph;
+using graph::Node;
+using graph::ValueId;
+
+/// These keep shaders short enough to compile quickly.
+constexpr std::size_t most_followers = 32;
+constexpr double most_inlined_nodes = 40;
+/// The arithmetic an entry that is still cheaper to repeat than to pass through memory.
+constexpr double most_repeated_work = 16;
+/// Stands for how often a broadcast value is read. It is not the true count, so that fusion is the same at any size.
+constexpr double broadcast_reads = 1000;
+
+/// What it takes to compute one entry of a value inside a load.
+struct Cost {
+  double nodes = 0;
+  double work = 0;     ///< Arithmetic operations.
+  double sources = 1;  ///< Loads from tensors that are not broadcast.
+};
+
+struct Facts {
+  std::vector<std::size_t> users;
+  bool is_output = false;
+  bool needs_memory = false;
+  double reads = 0;                  ///< How often its users read each entry.
+  std::optional<std::size_t> group;  ///< The one that computes it, if it is not left to loads.
+  std::ptrdiff_t ready = -1;         ///< The last group that it depends on.
+  /// Values with the same frame have the same coordinates in their group's store. A move of entries starts a frame.
+  ValueId frame = 0;
+  Cost cost;
+};
+
+class Fuser {
+ public:
+  Fuser(const Graph& graph, const CompileOptions& options)
+      : graph_(graph), options_(options), facts_(graph.values().size()) {}
+
+  Fusion run() {
+    count_uses();
+    for (std::size_t index = 0; index < graph_.nodes().size(); ++index) place(index);
+    Fusion fusion{std::move(groups_), {}};
+    for (const Facts& value : facts_) {
+      const bool read_elsewhere = std::ranges::any_of(
+          value.users, [&](std::size_t user) { return facts_[graph_.nodes()[user].output].group != value.group; });
+      fusion.stored.push_back(value.group && (value.is_output || read_elsewhere));
+    }
+    return fusion;
+  }
+
+ private:
+  [[nodiscard]] bool is_broadcast(const Node& node, std::size_t input) const {
+    if (node.op == "Gather" || node.op == "Resample" || node.op == "Pad") return input != 0;
+    return is_pointwise(node) &&
+           element_count(graph_.shape(node.inputs[input])) != element_count(graph_.shape(node.output));
+  }
+
+  [[nodiscard]] double taps(const Node& node) const {
+    return node.op == "Resample" ? static_cast<double>(graph_.shape(node.inputs[1])[1]) : 1;
+  }
+
+  [[nodiscard]] double reads_of_each_entry(const Node& node, std::size_t input) const {
+    if (is_broadcast(node, input)) return broadcast_reads;
+    if (node.op == "Repeat") return static_cast<double>(node.attributes.integer("times"));
+    if (node.op != "Pool" && node.op != "DepthwiseConv") return taps(node);
+    double reads = 1;
+    for (const WindowAxis& axis : window_of(graph_, node)) {
+      reads *= static_cast<double>(axis.taps) / static_cast<double>(axis.stride);
+    }
+    return reads;
+  }
+
+  void count_uses() {
+    for (const ValueId output : graph_.outputs()) facts_[output].is_output = true;
+    for (std::size_t index = 0; index < graph_.nodes().size(); ++index) {
+      const Node& node = graph_.nodes()[index];
+      for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+        Facts& value = facts_[node.inputs[input]];
+        value.users.push_back(index);
+        value.reads += reads_of_each_entry(node, input);
+        value.needs_memory = value.needs_memory || (is_core(node) && input != 0);  // Weights are read by address.
+      }
+    }
+  }
+
+  void place(std::size_t index) {
+    const Node& node = graph_.nodes()[index];
+    Facts& result = facts_[node.output];
+    const Facts& last =
+        facts_[*std::ranges::max_element(node.inputs, {}, [&](ValueId id) { return facts_[id].ready; })];
+    if (!is_core(node) && can_follow(node, last)) {
+      groups_[*last.group].followers.push_back(index);
+      result.group = last.group;
+      result.ready = last.ready;
+      result.frame = is_pointwise(node) ? last.frame : node.output;
+      return;
+    }
+    const Cost cost = cost_in_a_load(node);
+    if (!is_core(node) && can_leave_to_loads(result, cost)) {
+      result.ready = last.ready;
+      result.cost = cost;
+      return;
+    }
+    result.group = groups_.size();
+    result.ready = std::ssize(groups_);
+    result.frame = node.output;
+    groups_.push_back({index, {}});
+  }
+
+  /// Whether the node can be computed in the store of `last`, the input that is ready last.
+  [[nodiscard]] bool can_follow(const Node& node, const Facts& last) const {
+    if (!options_.fuse_stores || !last.group || groups_[*last.group].followers.size() >= most_followers) return false;
+    if (!is_pointwise(node)) {
+      const bool moves = node.op == "Reshape" || node.op == "Transpose" || node.op == "Slice";
+      return moves && !last.is_output && (last.users.size() == 1 || takes_a_moment(node));
+    }
+    return std::ranges::all_of(node.inputs, [&](ValueId id) {
+      const Facts& input = facts_[id];
+      return input.ready < last.ready ||
+             (input.group == last.group && input.frame == last.frame && graph_.shape(id) == graph_.shape(node.output));
+    });
+  }
+
+  /// The slices that take a normalisation's moments apart, with all that follows them, are too small for a dispatch.
+  [[nodiscard]] bool takes_a_moment(const Node& node) const {
+    const Node* producer = graph_.producer(node.inputs[0]);
+    return node.op == "Slice" && producer != nullptr && producer->op == "Reduce";
+  }
+
+  [[nodiscard]] Cost cost_in_a_load(const Node& node) const {
+    Cost cost{.nodes = 1, .sources = 0};
+    for (std::size_t index = 0; index < node.inputs.size(); ++index) {
+      const Cost& input = facts_[node.inputs[index]].cost;
+      const double sources = is_broadcast(node, index) ? 0 : input.sources;
+      const bool alternatives = node.op == "Concat";
+      cost.nodes += input.nodes;
+      cost.work = alternatives ? std::max(cost.work, input.work) : cost.work + input.work;
+      cost.sources = alternatives ? std::max(cost.sources, sources) : cost.sources + sources;
+    }
+    if (is_pointwise(node) || node.op == "Resample") cost.work = (cost.work + 1) * taps(node);
+    cost.sources *= taps(node);
+    return cost;
+  }
+
+  [[nodiscard]] bool can_leave_to_loads(const Facts& value, const Cost& cost) const {
+    if (!options_.fuse_loads || value.is_output || value.needs_memory) return false;
+    if (cost.nodes > most_inlined_nodes || cost.sources > most_repeated_work) return false;
+    return value.reads <= 1 || (cost.sources <= 1 && cost.work * (value.reads - 1) <= most_repeated_work);
+  }
+
+  const Graph& graph_;
+  const CompileOptions& options_;
+  std::vector<Facts> facts_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace
+
+Fusion fuse(const Graph& graph, const CompileOptions& options) { return Fuser(graph, options).run(); }
+
+}  // namespace inframe::vulkan

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "vulkan/compiler/schedule.hpp"
+
+namespace inframe::vulkan {
+
+struct Fusion {
+  std::vector<Group> groups;
+  std::vector<bool> stored;  ///< By value: a group computes it, and it is an output or another group reads it.
+};
+
+/// Divides a lowered graph's nodes between dispatches. A node joins the store of the dispatch that computes its last
+/// input, if it can; otherwise it is computed in the loads of its users, unless that repeats too much work.
+[[nodiscard]] Fusion fuse(const graph::Graph& graph, const CompileOptions& options);
+
+}  // namespace inframe::vulkan

@@ -1,0 +1,205 @@
+#include "vulkan/compiler/lower.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "core/fail.hpp"
+#include "vulkan/compiler/expressions.hpp"
+
+namespace inframe::vulkan {
+namespace {
+
+using graph::Graph;
+using graph::Integers;
+using graph::Node;
+using graph::ValueId;
+
+/// Longer concatenations are nested, so that the schedule can keep each shader short.
+constexpr std::size_t most_concat_inputs = 8;
+
+DataType widened(DataType type) { return type == DataType::float16 ? DataType::float32 : type; }
+
+ValueId lower_cast(const Lowering& lowering) {
+  const DataType type = lowering.source.type(lowering.node.output);
+  const ValueId cast = lowering.graph.cast(lowering.inputs[0], widened(type));
+  if (type != DataType::float16 || lowering.node.origin.precision == Precision::fp32) return cast;
+  return lowering.graph.add_unchecked("RoundToHalf", {cast}, {}, lowering.graph.value(cast).spec);
+}
+
+ValueId lower_concat(const Lowering& lowering) {
+  std::vector<ValueId> parts = lowering.inputs;
+  while (parts.size() > 1) {
+    std::vector<ValueId> joined;
+    for (auto first = parts.begin(); first != parts.end();) {
+      const auto last = first + std::min<std::ptrdiff_t>(most_concat_inputs, parts.end() - first);
+      joined.push_back(lowering.graph.add("Concat", {first, last}, lowering.node.attributes));
+      first = last;
+    }
+    parts = std::move(joined);
+  }
+  return parts.front();
+}
+
+ValueId lower_gather(const Lowering& lowering) {
+  const ValueId indices = lowering.graph.cast(lowering.inputs[1], DataType::int32);
+  return lowering.graph.add("Gather", {lowering.inputs[0], indices}, lowering.node.attributes);
+}
+
+ValueId lower_node(const Lowering& lowering) {
+  static const std::map<std::string_view, ValueId (*)(const Lowering&)> rules{
+      {"AveragePool", lower_pool},
+      {"Cast", lower_cast},
+      {"Concat", lower_concat},
+      {"Conv", lower_conv},
+      {"ConvTranspose", lower_conv_transpose},
+      {"Gather", lower_gather},
+      {"InstanceNormalization", lower_instance_norm},
+      {"MatMul", lower_matmul},
+      {"MaxPool", lower_pool},
+      {"ReduceMax", lower_reduce},
+      {"ReduceMean", lower_reduce},
+      {"ReduceMin", lower_reduce},
+      {"ReduceProd", lower_reduce},
+      {"ReduceSum", lower_reduce},
+      {"Resize", lower_resize}};
+  for (const ValueId input : lowering.inputs) {
+    const TensorSpec& spec = lowering.graph.value(input).spec;
+    if (element_count(spec.shape) == 0) {
+      fail(ErrorCode::unsupported, "an input is empty ({}) while the result is not", to_string(spec.shape));
+    }
+  }
+  const auto rule = rules.find(lowering.node.op);
+  if (rule != rules.end()) return rule->second(lowering);
+  return lowering.graph.add(lowering.node.op, lowering.inputs, lowering.node.attributes);
+}
+
+/// Refuses here, where the node can still be named, what the shader writer has no type or expression for.
+void check_new_nodes(const Graph& graph, std::size_t first, const Target& target) {
+  for (std::size_t index = first; index < graph.nodes().size(); ++index) {
+    const Node& node = graph.nodes()[index];
+    for (const ValueId input : node.inputs) require_type(graph.type(input), target);
+    require_type(graph.type(node.output), target);
+    if (is_pointwise(node)) require_expression(graph, node);
+  }
+}
+
+class Lowerer {
+ public:
+  Lowerer(const Graph& source, const Target& target, const CompileOptions& options)
+      : source_(source), target_(target), options_(options), lowered_(source.values().size()) {
+    for (const ValueId input : source.inputs()) lowered_[input] = graph_.add_input(source.value(input).spec);
+  }
+
+  /// Returns the nodes that cannot be lowered. Their results become inputs, so that the rest can be tried too.
+  std::vector<NodeRefusal> add_nodes() {
+    std::vector<NodeRefusal> refusals;
+    for (const Node& node : source_.nodes()) {
+      try {
+        lowered_[node.output] = add_node(node);
+      } catch (const Error& error) {
+        lowered_[node.output] = graph_.add_input(source_.value(node.output).spec);
+        if (!refusals.empty() && refusals.back().node == node.origin.name) continue;
+        refusals.push_back({node.origin.name, node.origin.op_type, error.what()});
+      }
+    }
+    return refusals;
+  }
+
+  Graph finish() && {
+    for (const ValueId output : source_.outputs()) {
+      const TensorSpec& spec = source_.value(output).spec;
+      require_type(spec.type, target_);
+      const Node* producer = source_.producer(output);
+      graph_.set_origin(producer != nullptr ? producer->origin : graph::Origin{.name = "output"});
+      ValueId result = graph_.cast(find(output), spec.type);
+      const bool taken = std::ranges::count(graph_.outputs(), result) != 0;
+      if ((taken || graph_.producer(result) == nullptr) && element_count(spec.shape) != 0) {
+        result = graph_.add_unchecked("Copy", {result}, {}, spec);
+      }
+      graph_.add_output(result);
+    }
+    graph_.remove_unused_nodes();
+    return std::move(graph_);
+  }
+
+ private:
+  ValueId find(ValueId id) {
+    const graph::Value& value = source_.value(id);
+    if (!lowered_[id]) lowered_[id] = graph_.add_constant(value.spec, value.constant);
+    return *lowered_[id];
+  }
+
+  ValueId add_node(const Node& node) {
+    graph_.set_origin(node.origin);
+    const std::size_t first = graph_.nodes().size();
+    std::vector<ValueId> inputs;
+    for (const ValueId input : node.inputs) {
+      lowered_[input] = graph_.cast(find(input), widened(source_.type(input)));
+      inputs.push_back(*lowered_[input]);
+    }
+    const ValueId result = lower_node({graph_, source_, node, inputs, source_.shape(node.output), target_, options_});
+    check_new_nodes(graph_, first, target_);
+    return result;
+  }
+
+  const Graph& source_;
+  const Target& target_;
+  const CompileOptions& options_;
+  Graph graph_;
+  std::vector<std::optional<ValueId>> lowered_;
+};
+
+}  // namespace
+
+Graph lower(const Graph& source, const Target& target, const CompileOptions& options) {
+  Lowerer lowerer(source, target, options);
+  const std::vector<NodeRefusal> refusals = lowerer.add_nodes();
+  if (!refusals.empty()) {
+    fail(ErrorCode::unsupported, "node '{}' ({}): {}", refusals[0].node, refusals[0].op_type, refusals[0].reason);
+  }
+  return std::move(lowerer).finish();
+}
+
+std::vector<NodeRefusal> refusals_of_lowering(const Graph& source, const Target& target) {
+  return Lowerer(source, target, {}).add_nodes();
+}
+
+Window window_of(const Graph& graph, const Node& node) {
+  const Shape result = graph.shape(node.output);
+  Integers taps = node.attributes.integers("kernel_shape", {});
+  if (taps.empty()) {
+    const Shape weights = graph.shape(node.inputs[1]);
+    taps.assign(weights.begin() + 2, weights.end());
+  }
+  Window window;
+  for (std::size_t axis = 0; axis < taps.size(); ++axis) {
+    window.push_back({.taps = taps[axis],
+                      .stride = node.attributes.integers("strides")[axis],
+                      .dilation = node.attributes.integers("dilations")[axis],
+                      .pad = node.attributes.integers("pads")[axis],
+                      .outputs = result[axis + 2]});
+  }
+  return window;
+}
+
+graph::Attributes attributes_of(const Window& window) {
+  const auto column = [&](std::int64_t WindowAxis::* member) {
+    Integers values;
+    for (const WindowAxis& axis : window) values.push_back(axis.*member);
+    return values;
+  };
+  return {{"kernel_shape", column(&WindowAxis::taps)},
+          {"strides", column(&WindowAxis::stride)},
+          {"dilations", column(&WindowAxis::dilation)},
+          {"pads", column(&WindowAxis::pad)}};
+}
+
+ValueId repeat(Graph& graph, ValueId x, std::size_t axis, std::int64_t times) {
+  if (times == 1) return x;
+  TensorSpec result = graph.value(x).spec;
+  result.shape[axis] *= times;
+  return graph.add_unchecked("Repeat", {x}, {{"axis", static_cast<std::int64_t>(axis)}, {"times", times}}, result);
+}
+
+}  // namespace inframe::vulkan

@@ -1,0 +1,118 @@
+#include "vulkan/compiler/schedule.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/arithmetic.hpp"
+#include "core/fail.hpp"
+#include "vulkan/compiler/expressions.hpp"
+#include "vulkan/compiler/fusion.hpp"
+
+namespace inframe::vulkan {
+namespace {
+
+using graph::Graph;
+using graph::Node;
+using graph::ValueId;
+
+/// Shaders index with 32 bits, and some drivers compute the byte offset with no more.
+constexpr std::int64_t most_entries = INT32_MAX;
+constexpr std::size_t most_bytes = UINT32_MAX;
+
+bool slides_a_window(const Node& node) { return is_core(node) && node.op != "Reduce"; }
+
+/// Channels are the lanes around each convolution, and as far up and down the graph as packs stay whole.
+std::vector<Axis> choose_lane_axes(const Graph& graph) {
+  std::vector<Axis> axes(graph.values().size());
+  for (const Node& node : graph.nodes()) {
+    Axis& axis = axes[node.output];
+    if (slides_a_window(node)) axis = 1;
+    for (std::size_t input = 0; input < node.inputs.size() && !axis; ++input) {
+      axis = axis_in_output(graph, node, input, axes[node.inputs[input]]);
+    }
+  }
+  for (const Node& node : std::views::reverse(graph.nodes())) {
+    for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+      Axis& axis = axes[node.inputs[input]];
+      if (!axis) axis = axis_in_input(graph, node, input, axes[node.output]);
+    }
+  }
+  for (ValueId id = 0; id < axes.size(); ++id) {
+    if (axes[id] && graph.shape(id)[*axes[id]] == 1) axes[id].reset();
+  }
+  return axes;
+}
+
+/// Feature maps, the results of fp16 convolutions and what is made of them entry by entry, may be stored as fp16.
+/// Statistics, coordinates and whatever else is computed beside them may not.
+std::vector<bool> find_feature_maps(const Graph& graph) {
+  std::vector<bool> features(graph.values().size());
+  for (const Node& node : graph.nodes()) {
+    if (node.attributes.has("half")) {
+      features[node.output] = node.attributes.integer("half") != 0;
+    } else if (node.op != "Reduce" && node.origin.precision != Precision::fp32 &&
+               graph.type(node.output) == DataType::float32) {
+      features[node.output] = std::ranges::any_of(node.inputs, [&](ValueId input) {
+        return features[input] && (!is_pointwise(node) || graph.shape(input) == graph.shape(node.output));
+      });
+    }
+  }
+  return features;
+}
+
+void add_storage(Schedule& schedule, const Graph& graph, ValueId id, Storage storage, Block block) {
+  TensorSpec padded{storage.type, graph.shape(id)};
+  if (const Axis axis = storage.packed_axis) padded.shape[*axis] = round_up(padded.shape[*axis], pack_width);
+  block.bytes = padded.byte_size();
+  if (element_count(padded.shape) > most_entries || block.bytes > most_bytes) {
+    fail(ErrorCode::out_of_memory, "a {} {} tensor is past the GPU's limit of 4 GiB and 2^31 entries",
+         to_string(padded.type), to_string(graph.shape(id)));
+  }
+  storage.block = schedule.blocks.size();
+  schedule.blocks.push_back(std::move(block));
+  schedule.storage[id] = storage;
+}
+
+}  // namespace
+
+bool is_core(const Node& node) { return node.op.ends_with("Conv") || node.op == "Pool" || node.op == "Reduce"; }
+
+bool is_immediate(const graph::Value& value) {
+  return value.constant && value.spec.type == DataType::float32 && element_count(value.spec.shape) == 1;
+}
+
+Schedule schedule(const Graph& graph, const CompileOptions& options) {
+  Fusion fusion = fuse(graph, options);
+  Schedule result{.groups = std::move(fusion.groups), .lane_axes = choose_lane_axes(graph)};
+  result.storage.resize(graph.values().size());
+  const auto add_plain = [&](ValueId id, Block block) {
+    add_storage(result, graph, id, {graph.type(id)}, std::move(block));
+  };
+
+  for (std::size_t index = 0; index < graph.inputs().size(); ++index) {
+    add_plain(graph.inputs()[index], {.space = Space::input, .index = index});
+  }
+  for (std::size_t index = 0; index < graph.outputs().size(); ++index) {
+    const ValueId output = graph.outputs()[index];
+    if (graph.producer(output) != nullptr) add_plain(output, {.space = Space::output, .index = index});
+  }
+  const std::vector<bool> features = find_feature_maps(graph);
+  for (const Node& node : graph.nodes()) {
+    for (std::size_t index = 0; index < node.inputs.size(); ++index) {
+      const ValueId id = node.inputs[index];
+      const graph::Value& value = graph.value(id);
+      if (result.storage[id] || is_immediate(value)) continue;
+      if (value.constant) {
+        add_plain(id, {.space = Space::constant, .constant = value.constant});
+      } else if (fusion.stored[id] && ((is_core(node) && index != 0) || value.spec.type != DataType::float32)) {
+        add_plain(id, {});
+      } else if (fusion.stored[id]) {
+        add_storage(result, graph, id, {features[id] ? DataType::float16 : DataType::float32, result.lane_axes[id]},
+                    {});
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace inframe::vulkan

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "vulkan/compiler/loads.hpp"
+
+namespace inframe::vulkan {
+
+/// Writes a group's store: the GLSL function `void store(int i0, ..., T[width] value)`, which takes an entry or a pack
+/// of the root's result through the followers, and stores each value that has storage. Coordinates must be in range.
+void write_store(Access& access, Loads& loads, const Group& group, Lanes lanes);
+
+}  // namespace inframe::vulkan

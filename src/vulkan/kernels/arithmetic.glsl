@@ -1,0 +1,83 @@
+// Functions of single entries. Vulkan allows its own to be coarse, or undefined, where ONNX expects IEEE's results.
+
+#define INFINITE uintBitsToFloat(0x7f800000u)
+#define NOT_A_NUMBER uintBitsToFloat(0x7fc00000u)
+
+// By its bits, because a compiler may assume that isnan() is false.
+bool is_nan(float x) { return (floatBitsToUint(x) & 0x7fffffffu) > 0x7f800000u; }
+
+float larger(float a, float b) { return a > b || is_nan(a) ? a : b; }
+float smaller(float a, float b) { return a < b || is_nan(a) ? a : b; }
+
+float round_to_half(float x) { return from_halves(to_halves(vec2(x))).x; }
+
+// One step of refinement makes exact quotients come out exact, as a later Floor or Cast needs.
+float divide(float a, float b) {
+  const float rough = a / b;
+  precise const float refined = fma(fma(-rough, b, a), 1.0 / b, rough);
+  return is_nan(refined) ? rough : refined;
+}
+
+float square_root(float x) { return x < 0.0 ? NOT_A_NUMBER : sqrt(x); }
+
+float logarithm(float x) { return x > 0.0 ? log(x) : x == 0.0 ? -INFINITE : NOT_A_NUMBER; }
+
+float exp_minus_one(float x) {
+  return abs(x) < 0.125 ? x * (1.0 + x * (1.0 / 2 + x * (1.0 / 6 + x * (1.0 / 24 + x / 120)))) : exp(x) - 1.0;
+}
+
+float sigmoid(float x) { return 1.0 / (1.0 + exp(x < -87.0 ? 87.0 : -x)); }
+
+float hyperbolic_tangent(float x) {
+  const float shrunk = exp_minus_one(-2.0 * abs(x));
+  return (x < 0.0 ? shrunk : -shrunk) / (shrunk + 2.0);
+}
+
+float softplus(float x) {
+  const float small = exp(-abs(x));
+  return max(x, 0.0) + (small < 0.02 ? small * (1.0 - small * (1.0 / 2 - small / 3)) : log(1.0 + small));
+}
+
+// Its Taylor series near zero, and formula 7.1.26 of Abramowitz and Stegun elsewhere.
+float error_function(float x) {
+  const float square = x * x;
+  if (square < 0.0625) return 1.12837917 * x * (1.0 - square * (1.0 / 3 - square * (1.0 / 10 - square / 42)));
+  const float t = 1.0 / (1.0 + 0.3275911 * abs(x));
+  const float tail = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
+  return sign(x) * (1.0 - tail * exp(-square));
+}
+
+// Brings an angle into -pi..pi, where sin() and cos() are specified. 2 pi is split so that the first product is exact.
+float reduce_angle(float x) {
+  const float turns = roundEven(x * 0.159154943);
+  precise const float angle = (x - turns * 6.28125) - turns * 0.00193530717958648;
+  return angle;
+}
+
+float power(float base, float exponent) {
+  if (exponent == 2.0) return base * base;
+  if (exponent == 0.0) return 1.0;
+  if (base < 0.0 && exponent != floor(exponent)) return NOT_A_NUMBER;
+  const float magnitude = base == 0.0 ? (exponent > 0.0 ? 0.0 : INFINITE) : pow(abs(base), exponent);
+  return base < 0.0 && fract(0.5 * exponent) != 0.0 ? -magnitude : magnitude;
+}
+
+// A truncated remainder has the sign of `a`, any other that of `b`.
+float modulo(float a, float b, bool truncated) {
+  precise float remainder = fma(-trunc(divide(a, b)), b, a);
+  if (remainder * a < 0.0) remainder += sign(a) * abs(b);
+  return !truncated && remainder * b < 0.0 ? remainder + b : remainder;
+}
+
+#define WHOLE_MODULO(Type)                                                                                     \
+  Type modulo(Type a, Type b, bool truncated) {                                                                \
+    const Type remainder = a - a / b * b;                                                                      \
+    return !truncated && remainder != 0 && (remainder < Type(0)) != (b < Type(0)) ? remainder + b : remainder; \
+  }
+
+WHOLE_MODULO(int)
+WHOLE_MODULO(uint)
+#if HAS_INT64
+WHOLE_MODULO(int64_t)
+WHOLE_MODULO(uint64_t)
+#endif

@@ -1,0 +1,23 @@
+// For cores in which an invocation computes a column: ROWS packs of channels, one above the other.
+
+const uint PACKS = (GROUPS * OUT_CHANNELS + 7) / 8;
+
+struct Column {
+  int picture, channel, y, x;
+};
+
+// False for the invocations past the last column.
+bool find_column(uint workgroup, out Column column) {
+  const uint index = workgroup * THREADS + gl_LocalInvocationID.x;
+  const uint pixel = index / PACKS, band = pixel / out_width, bands = (out_height + ROWS - 1) / ROWS;
+  column = Column(int(band / bands), int(index % PACKS * 8), int(band % bands * ROWS), int(pixel % out_width));
+  return index < column_count;
+}
+
+// Loads without a branch, so that the loads of a window are all in flight together.
+float[8] load_padded(Column column, int y, int x, float padding) {
+  float[8] pack = load(column.picture, column.channel, clamped(y, in_height), clamped(x, in_width));
+  const bool inside = is_within(y, in_height) && is_within(x, in_width);
+  EACH_LANE(8) pack[lane] = inside ? pack[lane] : padding;
+  return pack;
+}

@@ -1,0 +1,53 @@
+// For convolutions in which a workgroup computes a tile of pixels and output channels. It goes through the input in
+// stages, each a patch of pixels and CHUNK channels in shared memory. With WHOLE_WINDOW the patch is the tile with its
+// halo, and serves every tap. Otherwise each tap has stages of its own, whose patch holds just that tap's pixels.
+
+const int CHUNKS = (IN_CHANNELS + CHUNK - 1) / CHUNK;
+const int CHUNK_PACKS = CHUNK / 8;
+const int STAGES = WHOLE_WINDOW != 0 ? CHUNKS : CHUNKS * TAPS_Y * TAPS_X;
+const int PATCH_PACKS = PATCH_WIDTH * PATCH_HEIGHT * CHUNK_PACKS;
+
+// The taps that a patch serves, and how far apart neighbouring outputs are in it.
+const int PATCH_TAPS_Y = WHOLE_WINDOW != 0 ? TAPS_Y : 1, PATCH_TAPS_X = WHOLE_WINDOW != 0 ? TAPS_X : 1;
+const int PATCH_STRIDE_Y = WHOLE_WINDOW != 0 ? STRIDE_Y : 1, PATCH_STRIDE_X = WHOLE_WINDOW != 0 ? STRIDE_X : 1;
+
+struct Tile {
+  int picture, group, channel, y, x;  // The channel counts from the group's first.
+};
+
+// Tiles that read the same pixels are neighbours in the order of workgroups, so they meet in the cache.
+Tile find_tile(uint workgroup) {
+  const uint place = workgroup / (CHANNEL_TILES * GROUPS), row = place / tiles_across;
+  return Tile(int(row / tiles_down), int(workgroup / CHANNEL_TILES % GROUPS),
+              int(workgroup % CHANNEL_TILES * TILE_CHANNELS), int(row % tiles_down * TILE_HEIGHT),
+              int(place % tiles_across * TILE_WIDTH));
+}
+
+int chunk_of(int stage) { return int(uint(stage) % CHUNKS); }
+int first_tap_of(int stage) { return WHOLE_WINDOW != 0 ? 0 : int(uint(stage) / CHUNKS); }
+
+// Where a pack of a patch comes from. The packs are numbered by row, then pixel, then channel.
+struct Source {
+  int channel, y, x;
+  int lanes;  // How many are real: none in the padding.
+};
+
+Source find_source(Tile tile, int stage, uint pack) {
+  const uint tap = first_tap_of(stage), pixel = pack / CHUNK_PACKS;
+  const int channel = chunk_of(stage) * CHUNK + int(pack % CHUNK_PACKS) * 8;
+  const int y =
+      tile.y * STRIDE_Y - pad_top + int(tap / TAPS_X * DILATION_Y + pixel / PATCH_WIDTH * (STRIDE_Y / PATCH_STRIDE_Y));
+  const int x =
+      tile.x * STRIDE_X - pad_left + int(tap % TAPS_X * DILATION_X + pixel % PATCH_WIDTH * (STRIDE_X / PATCH_STRIDE_X));
+  const int lanes = IN_CHANNELS % CHUNK == 0 ? 8 : clamp(IN_CHANNELS - channel, 0, 8);
+  return Source(tile.group * IN_CHANNELS + channel, y, x,
+                is_within(y, in_height) && is_within(x, in_width) ? lanes : 0);
+}
+
+// Stores a pack of a tile's sums, unless it lies outside the result.
+void store_in_tile(Tile tile, int channel, int y, int x, float[8] sums) {
+  const bool has_channel = OUT_CHANNELS % TILE_CHANNELS == 0 || tile.channel + channel < OUT_CHANNELS;
+  if (has_channel && tile.y + y < out_height && tile.x + x < out_width) {
+    store(tile.picture, tile.group * OUT_CHANNELS + tile.channel + channel, tile.y + y, tile.x + x, sums);
+  }
+}
