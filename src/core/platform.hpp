@@ -38,6 +38,8 @@ struct MappedFile {
 
 /// Empty if the variable is unset or blank.
 [[nodiscard]] std::optional<std::string> environment_variable(const char* name);
+/// Sets the variable unless it is set already. Only while the process has a single thread.
+void set_environment_default(const char* name, const char* value);
 
 /// The user's folder for caches, if there is one.
 [[nodiscard]] std::optional<std::filesystem::path> user_cache_folder();

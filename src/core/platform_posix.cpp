@@ -52,6 +52,8 @@ std::optional<std::string> environment_variable(const char* name) {
   return value;
 }
 
+void set_environment_default(const char* name, const char* value) { setenv(name, value, 0); }
+
 std::optional<std::filesystem::path> user_cache_folder() {
   if (auto folder = environment_variable("XDG_CACHE_HOME")) return *folder;
   if (auto home = environment_variable("HOME")) return std::filesystem::path(*home) / ".cache";

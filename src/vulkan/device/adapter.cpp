@@ -186,7 +186,8 @@ Adapter examine(const InstanceFunctions& vk, VkPhysicalDevice device, bool singl
   adapter.capabilities = {
       .target = target_of(vk, device, properties, adapter.features),
       .queues = choose_queues(families, single_queue),
-      .largest_buffer = std::min(properties.v11.maxMemoryAllocationSize, properties.v13.maxBufferSize),
+      .largest_buffer = std::min<VkDeviceSize>(
+          {properties.v11.maxMemoryAllocationSize, properties.v13.maxBufferSize, adapter.info.memory_bytes}),
       .nanoseconds_per_tick = base.limits.timestampPeriod,
       .memory_budget = contains(adapter.extensions, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME),
       .pipeline_statistics = adapter.features.statistics.pipelineExecutableInfo == VK_TRUE,
