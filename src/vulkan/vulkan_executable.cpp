@@ -193,6 +193,7 @@ class VulkanExecutable final : public Executable {
     }
 
     std::vector<graph::InputBinding> bindings;
+    bindings.reserve(inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       bindings.push_back({inputs[i].spec(), reads_on_host(i) ? inputs[i] : Tensor()});
     }

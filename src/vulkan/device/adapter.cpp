@@ -20,6 +20,7 @@ constexpr std::uint32_t most_push_words = 64;
 struct Properties {
   VkPhysicalDeviceProperties base{};
   VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it.
   VkPhysicalDeviceVulkan12Properties v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
   VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
 };
@@ -58,7 +59,8 @@ Features choose_features(const Features& offered, std::vector<std::string_view>&
   Features chosen;
 #define INFRAME_WANT(group, name) chosen.group.name = offered.group.name
 #define INFRAME_NEED(group, name) \
-  if ((INFRAME_WANT(group, name)) == VK_FALSE) missing.emplace_back(#name)
+  INFRAME_WANT(group, name);      \
+  if (offered.group.name == VK_FALSE) missing.emplace_back(#name)
   INFRAME_NEED(v11, storageBuffer16BitAccess);
   INFRAME_NEED(v12, storageBuffer8BitAccess);
   INFRAME_NEED(v12, bufferDeviceAddress);
@@ -90,7 +92,7 @@ std::optional<MatrixShape> choose_matrix_shape(const InstanceFunctions& vk, VkPh
         require_success(vk.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(device, count, items),
                         "list cooperative matrices");
       },
-      {VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
+      {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR, .scope = VK_SCOPE_SUBGROUP_KHR});
   const auto suits = [](std::uint32_t side) { return side == 8 || side == 16; };
   const auto volume = [](const MatrixShape& shape) { return shape.rows * shape.columns * shape.depth; };
   std::optional<MatrixShape> best;
