@@ -1,0 +1,172 @@
+#include "graph/graph.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "graph/error_context.hpp"
+#include "graph/host_tensor.hpp"
+#include "graph/operators.hpp"
+
+namespace inframe::graph {
+namespace {
+
+std::string describe(const TensorSpec& spec) {
+  return fmt::format("{} {}", inframe::to_string(spec.type), inframe::to_string(spec.shape));
+}
+
+/// Exact, so that it can be part of a key. No canonical operator has a tensor attribute.
+std::string describe(const Attributes& attributes) {
+  const auto describe_value = []<class Kind>(const Kind& value) {
+    if constexpr (std::is_same_v<Kind, Tensor>) {
+      return describe(value.spec());
+    } else if constexpr (std::is_same_v<Kind, Integers> || std::is_same_v<Kind, Floats>) {
+      return fmt::format("[{}]", fmt::join(value, ","));
+    } else {
+      return fmt::to_string(value);
+    }
+  };
+  std::string text;
+  for (const auto& [name, value] : attributes.entries()) {
+    text += fmt::format(" {}={}", name, std::visit(describe_value, value));
+  }
+  return text;
+}
+
+/// The result of a node whose inputs are all constant, to be computed when first asked for.
+Constant fold(const Graph& graph, const Operator& op, Node node, const TensorSpec& result) {
+  KeyHasher hasher;
+  hasher.add(op.name).add(describe(node.attributes));
+  std::vector<Constant> inputs;
+  for (const ValueId input : node.inputs) {
+    inputs.push_back(graph.value(input).constant);
+    hasher.add(inputs.back().key());
+  }
+  return {hasher.key(), std::move(inputs), [&op, node = std::move(node), result](std::span<const Tensor> tensors) {
+            return with_context(fmt::format("computing the {} of node '{}'", op.name, node.origin.name),
+                                [&] { return op.canonical.evaluate({op, tensors, node.attributes, result}); });
+          }};
+}
+
+void require_axis(const Shape& shape, std::size_t axis) {
+  if (axis >= shape.size()) fail(ErrorCode::invalid_argument, "{} has no axis {}", inframe::to_string(shape), axis);
+}
+
+}  // namespace
+
+ValueId Graph::add_input(TensorSpec spec) {
+  static_cast<void>(element_count(spec.shape));  // Refuses impossible sizes, which no shape rule expects.
+  inputs_.push_back(values_.size());
+  values_.push_back({.spec = std::move(spec)});
+  return inputs_.back();
+}
+
+ValueId Graph::add_constant(Tensor tensor) {
+  TensorSpec spec = tensor.spec();
+  return add_constant(std::move(spec), Constant(std::move(tensor)));
+}
+
+ValueId Graph::add_constant(TensorSpec spec, Constant constant) {
+  values_.push_back({.spec = std::move(spec), .constant = std::move(constant)});
+  return values_.size() - 1;
+}
+
+ValueId Graph::add(std::string_view op, std::vector<ValueId> inputs, Attributes attributes) {
+  const Operator* row = find_operator(op);
+  if (row == nullptr || row->canonical.shape == nullptr) {
+    fail(ErrorCode::internal, "{} is not a canonical operator", op);
+  }
+  TensorSpec result = row->canonical.shape({*row, *this, inputs, attributes});
+  if (element_count(result.shape) == 0) return add_constant(Tensor(result.type, result.shape));
+  for (ValueId& input : inputs) {
+    if (element_count(value(input).spec.shape) == 0) input = add_constant(Tensor(type(input), shape(input)));
+  }
+
+  Node node{.inputs = std::move(inputs), .attributes = std::move(attributes), .origin = origin_};
+  if (row->canonical.simplify != nullptr) {
+    if (const std::optional<ValueId> replacement = row->canonical.simplify(*this, node, result)) return *replacement;
+  }
+  const auto is_constant = [&](ValueId input) { return static_cast<bool>(value(input).constant); };
+  if (row->canonical.evaluate != nullptr && std::ranges::all_of(node.inputs, is_constant)) {
+    return add_constant(result, fold(*this, *row, std::move(node), result));
+  }
+  return add_unchecked(op, std::move(node.inputs), std::move(node.attributes), std::move(result));
+}
+
+ValueId Graph::add_unchecked(std::string_view op, std::vector<ValueId> inputs, Attributes attributes,
+                             TensorSpec result) {
+  values_.push_back({.spec = std::move(result), .producer = nodes_.size()});
+  nodes_.push_back({std::string(op), std::move(inputs), std::move(attributes), values_.size() - 1, origin_});
+  return nodes_.back().output;
+}
+
+void Graph::remove_unused_nodes() {
+  std::vector<bool> needed(values_.size());
+  for (const ValueId output : outputs_) needed.at(output) = true;
+  for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+    values_[node->output].producer = no_node;
+    if (!needed[node->output]) continue;
+    for (const ValueId input : node->inputs) needed.at(input) = true;
+  }
+  std::erase_if(nodes_, [&](const Node& node) { return !needed[node.output]; });
+  for (std::size_t index = 0; index < nodes_.size(); ++index) values_[nodes_[index].output].producer = index;
+}
+
+ValueId Graph::reshape(ValueId x, Shape shape) { return add("Reshape", {x}, {{"shape", std::move(shape)}}); }
+
+ValueId Graph::transpose(ValueId x, Integers permutation) {
+  return add("Transpose", {x}, {{"perm", std::move(permutation)}});
+}
+
+ValueId Graph::slice(ValueId x, std::size_t axis, std::int64_t start, std::int64_t count, std::int64_t step) {
+  Shape result = shape(x);
+  require_axis(result, axis);
+  Integers starts(result.size(), 0);
+  Integers steps(result.size(), 1);
+  starts[axis] = start;
+  steps[axis] = step;
+  result[axis] = count;
+  return add("Slice", {x}, {{"starts", starts}, {"steps", steps}, {"shape", result}});
+}
+
+ValueId Graph::pad(ValueId x, std::size_t axis, std::int64_t before, std::int64_t after) {
+  const Shape sizes = shape(x);
+  require_axis(sizes, axis);
+  Integers pads(2 * sizes.size(), 0);
+  pads[axis] = std::max<std::int64_t>(before, 0);
+  pads[sizes.size() + axis] = std::max<std::int64_t>(after, 0);
+  // Padding comes first, because a cut at one end may reach into the zeros of the other.
+  const ValueId padded = add("Pad", {x}, {{"mode", std::string("constant")}, {"pads", pads}});
+  return slice(padded, axis, pads[axis] - before, sizes[axis] + before + after);
+}
+
+ValueId Graph::cast(ValueId x, DataType type) { return add("Cast", {x}, {{"to", static_cast<std::int64_t>(type)}}); }
+
+ValueId Graph::scalar(double number, DataType type) {
+  Tensor tensor(type, {});
+  if (number != 0) write_elements(tensor, 0, std::span<const double>(&number, 1));
+  return add_constant(std::move(tensor));
+}
+
+std::string to_string(const Graph& graph) {
+  const auto list = [&](const std::vector<ValueId>& ids) {
+    std::vector<std::string> names;
+    names.reserve(ids.size());
+    for (const ValueId id : ids) {
+      const Value& value = graph.value(id);
+      names.push_back(value.constant ? "constant " + describe(value.spec) : fmt::format("%{}", id));
+    }
+    return fmt::to_string(fmt::join(names, ", "));
+  };
+  std::string text;
+  for (const ValueId input : graph.inputs()) {
+    text += fmt::format("%{} = input -> {}\n", input, describe(graph.value(input).spec));
+  }
+  for (const Node& node : graph.nodes()) {
+    text += fmt::format("%{} = {}({}){} -> {}\n", node.output, node.op, list(node.inputs), describe(node.attributes),
+                        describe(graph.value(node.output).spec));
+  }
+  return text + fmt::format("return {}\n", list(graph.outputs()));
+}
+
+}  // namespace inframe::graph

@@ -1,0 +1,108 @@
+#pragma once
+
+// The operator table: all that is known of an operator is in its row. The rules that rows name are in rules/.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace inframe::graph {
+
+inline constexpr int oldest_opset = 7;
+inline constexpr int newest_opset = 27;
+
+struct Operator;
+struct OnnxNode;
+
+/// What a shape rule is given.
+struct Operands {
+  const Operator& op;
+  const Graph& graph;
+  const std::vector<ValueId>& inputs;
+  const Attributes& attributes;
+
+  [[nodiscard]] const TensorSpec& spec(std::size_t input) const { return graph.value(inputs.at(input)).spec; }
+  [[nodiscard]] const Shape& shape(std::size_t input) const { return spec(input).shape; }
+  [[nodiscard]] DataType type(std::size_t input) const { return spec(input).type; }
+};
+
+/// What a host evaluation is given. The shape rule has passed, and the result is not empty.
+struct HostOperands {
+  const Operator& op;
+  std::span<const Tensor> inputs;
+  const Attributes& attributes;
+  const TensorSpec& result;
+};
+
+/// One element of each input of an element-wise operator, and its attributes in alphabetical order.
+template <class Number>
+struct Elements {
+  Number x, y, z;
+  double alpha, beta;
+};
+
+/// The types that an element-wise operator takes and gives.
+enum class Signature {
+  floating,    ///< One floating-point type, in and out.
+  numeric,     ///< One type of number, in and out.
+  power,       ///< Any two types of number; gives the first.
+  comparison,  ///< One type; gives bool.
+  logical,     ///< bool, in and out.
+  selection,   ///< A bool, then two of one type; gives that type.
+};
+
+/// An element-wise operator. The host computes with doubles if any input is floating, and otherwise with int64.
+struct Formula {
+  std::size_t arity = 0;
+  Signature signature = Signature::floating;
+  double (*real)(Elements<double>) = nullptr;
+  std::int64_t (*integer)(Elements<std::int64_t>) = nullptr;
+  Attributes defaults;
+};
+
+/// A set of a node's inputs, by position.
+using InputSet = std::uint32_t;
+
+/// How an ONNX node becomes canonical nodes.
+struct OnnxRules {
+  /// Appends what computes one output of the node. Null if ONNX has no operator of this name.
+  ValueId (*resolve)(const OnnxNode&) = nullptr;
+  int first_opset = oldest_opset;
+  int last_opset = newest_opset;
+  InputSet host_inputs = 0;   ///< `resolve` reads their values.
+  InputSet spec_inputs = 0;   ///< Only their types and shapes matter.
+  bool many_outputs = false;  ///< Otherwise only the first output can be resolved.
+  /// Why a node with these attributes can never be resolved; empty if it may be.
+  std::string (*refusal)(const Attributes&) = nullptr;
+};
+
+/// What Graph::add knows of a canonical operator.
+struct CanonicalRules {
+  /// Checks all that a kernel would trust, and gives the result's type and shape. Null if not canonical.
+  TensorSpec (*shape)(const Operands&) = nullptr;
+  /// Null if the host cannot.
+  Tensor (*evaluate)(const HostOperands&) = nullptr;
+  /// May rewrite a checked node into a plainer one of the same operator, or give a value that replaces it.
+  std::optional<ValueId> (*simplify)(Graph&, Node&, const TensorSpec& result) = nullptr;
+};
+
+struct Operator {
+  std::string_view name;
+  OnnxRules onnx;
+  CanonicalRules canonical;
+  bool elementwise = false;
+  Formula formula;
+};
+
+[[nodiscard]] std::span<const Operator> operator_table();
+/// Null if the table has no such row.
+[[nodiscard]] const Operator* find_operator(std::string_view name);
+/// Whether `op` is one of the canonical element-wise operators, Cast included.
+[[nodiscard]] bool is_elementwise(std::string_view op);
+
+}  // namespace inframe::graph

@@ -1,0 +1,140 @@
+// Operators that combine all the entries of some axes.
+
+#include <algorithm>
+#include <limits>
+
+#include "core/visit_type.hpp"
+#include "graph/host_tensor.hpp"
+#include "graph/rules/checks.hpp"
+#include "graph/rules/formulas.hpp"
+#include "graph/rules/rules.hpp"
+
+namespace inframe::graph::rules {
+namespace {
+
+/// Reduces `x`, which has the shape of the node's input, over the node's axes.
+ValueId reduce(const OnnxNode& node, std::string_view op, ValueId x) {
+  Shape shape = node.shape(0);
+  Integers axes = resolve_axes(node.list("axes", 1), shape.size());
+  if (axes.empty() && node.attributes.integer("noop_with_empty_axes", 0) == 0) axes = axis_range(0, shape.size());
+  std::ranges::sort(axes);
+  const ValueId result = node.graph.add(op, {x}, {{"axes", axes}});
+  if (node.attributes.integer("keepdims", 1) != 0) return result;
+  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) shape.erase(shape.begin() + *axis);
+  return node.graph.reshape(result, shape);
+}
+
+ValueId global_pool(const OnnxNode& node, std::string_view op) {
+  require_rank_from(node.shape(0), 3);
+  return node.graph.add(op, node.all_inputs(), {{"axes", axis_range(2, node.shape(0).size())}});
+}
+
+/// `combine` turns the elements that share an entry of the result, as doubles or int64s, into that entry.
+template <class Number, class Combine>
+Tensor reduce_as(const HostOperands& operands, Combine combine) {
+  const Integers& axes = operands.attributes.integers("axes");
+  Integers order = axis_range(0, operands.result.shape.size());
+  std::ranges::stable_partition(order, [&](std::int64_t axis) { return !std::ranges::binary_search(axes, axis); });
+  const Tensor rows = transposed(operands.inputs[0], order);
+  std::vector<Number> entries(element_count(operands.result.shape));
+  std::vector<Number> row(element_count(rows.shape()) / entries.size());
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    read_elements(rows, index * row.size(), row);
+    entries[index] = combine(row);
+  }
+  Tensor result(operands.result.type, operands.result.shape);
+  write_elements(result, 0, entries);
+  return result;
+}
+
+template <class Combine>
+Tensor reduce_on_host(const HostOperands& operands, Combine combine) {
+  return is_floating(operands.result.type) ? reduce_as<double>(operands, combine)
+                                           : reduce_as<std::int64_t>(operands, combine);
+}
+
+template <class Number>
+Number accumulate(const std::vector<Number>& row, std::type_identity_t<Number> start,
+                  std::type_identity_t<Number (*)(Number, Number)> step) {
+  for (const Number value : row) start = step(start, value);
+  return start;
+}
+
+/// The highest or lowest value of a type, which is what ReduceMin or ReduceMax gives for no elements.
+template <class Number>
+Number extreme(DataType type, bool highest) {
+  if constexpr (std::is_floating_point_v<Number>) {
+    return (highest ? 1 : -1) * std::numeric_limits<Number>::infinity();
+  } else {
+    return visit_type(type, [&]<class Element>(Element) {
+      using Limits = std::numeric_limits<std::conditional_t<std::is_integral_v<Element>, Element, Number>>;
+      return static_cast<Number>(highest ? Limits::max() : Limits::lowest());
+    });
+  }
+}
+
+}  // namespace
+
+ValueId resolve_reduce(const OnnxNode& node) { return reduce(node, node.op.name, node.input(0)); }
+
+ValueId resolve_reduce_sum_square(const OnnxNode& node) {
+  return reduce(node, "ReduceSum", node.graph.add("Mul", {node.input(0), node.input(0)}));
+}
+
+ValueId resolve_reduce_l1(const OnnxNode& node) {
+  return reduce(node, "ReduceSum", node.graph.add("Abs", {node.input(0)}));
+}
+
+ValueId resolve_reduce_l2(const OnnxNode& node) {
+  Graph& graph = node.graph;
+  // Squares overflow narrow types long before their root does, and Sqrt takes no integers.
+  const ValueId x = node.type(0) == DataType::float64 ? node.input(0) : graph.cast(node.input(0), DataType::float32);
+  return graph.cast(graph.add("Sqrt", {reduce(node, "ReduceSum", graph.add("Mul", {x, x}))}), node.type(0));
+}
+
+ValueId resolve_global_average_pool(const OnnxNode& node) { return global_pool(node, "ReduceMean"); }
+
+ValueId resolve_global_max_pool(const OnnxNode& node) { return global_pool(node, "ReduceMax"); }
+
+TensorSpec reduce_shape(const Operands& operands) {
+  require_inputs(operands, 1);
+  Shape shape = operands.shape(0);
+  const Integers& axes = operands.attributes.integers("axes");
+  require_at_least("axes", axes, 0);
+  if (!std::ranges::is_sorted(axes)) misfit("the axes {} must ascend", to_string(axes));
+  for (const std::int64_t axis : resolve_axes(axes, shape.size())) shape[axis] = 1;
+  return {operands.type(0), shape};
+}
+
+Tensor evaluate_reduce_sum(const HostOperands& operands) {
+  return reduce_on_host(operands, [](const auto& row) { return accumulate(row, 0, sum); });
+}
+
+Tensor evaluate_reduce_mean(const HostOperands& operands) {
+  return reduce_on_host(operands, []<class Number>(const std::vector<Number>& row) {
+    return quotient(accumulate(row, 0, sum), static_cast<Number>(row.size()));
+  });
+}
+
+Tensor evaluate_reduce_max(const HostOperands& operands) {
+  return reduce_on_host(operands, [&]<class Number>(const std::vector<Number>& row) {
+    return accumulate(row, row.empty() ? extreme<Number>(operands.result.type, false) : row[0], greatest);
+  });
+}
+
+Tensor evaluate_reduce_min(const HostOperands& operands) {
+  return reduce_on_host(operands, [&]<class Number>(const std::vector<Number>& row) {
+    return accumulate(row, row.empty() ? extreme<Number>(operands.result.type, true) : row[0], least);
+  });
+}
+
+Tensor evaluate_reduce_prod(const HostOperands& operands) {
+  return reduce_on_host(operands, [](const auto& row) { return accumulate(row, 1, product); });
+}
+
+std::optional<ValueId> simplify_reduce(Graph& /*graph*/, Node& node, const TensorSpec& /*result*/) {
+  if (node.attributes.integers("axes").empty()) return node.inputs[0];
+  return std::nullopt;
+}
+
+}  // namespace inframe::graph::rules
