@@ -15,6 +15,10 @@
 
 namespace inframe {
 
+namespace image {
+class Engine;
+}
+
 /// Values of PipelineOptions::tile.
 inline constexpr std::int64_t tile_automatic = 0;
 inline constexpr std::int64_t tile_off = -1;
@@ -27,7 +31,8 @@ struct Progress {
 struct PipelineOptions {
   DeviceOptions device;
   /// `automatic` is fp16 for 8-bit and half-float pictures and fp32 for deeper ones. After an fp16 overflow it warns
-  /// and goes on in fp32, from the start of the picture. Pixels that overflowed are never delivered.
+  /// and goes on in fp32, from the start of the picture (a RowSource must be restartable for that). Pixels that
+  /// overflowed are never delivered.
   Precision precision = Precision::automatic;
   /// The side of a tile's kept part in source pixels, rounded up to the alignment; or tile_automatic, or tile_off.
   std::int64_t tile = tile_automatic;
@@ -87,7 +92,7 @@ class FrameStream {
  private:
   friend class ImagePipeline;
   class State;
-  explicit FrameStream(std::unique_ptr<State> state);
+  FrameStream(std::shared_ptr<image::Engine> engine, std::span<const ImageFormat> sources);
 
   std::unique_ptr<State> state_;
 };
@@ -130,8 +135,10 @@ class ImagePipeline {
   [[nodiscard]] const PipelineReport& report() const;
 
  private:
-  struct State;
-  std::shared_ptr<State> state_;
+  /// Throws while a stream is open.
+  [[nodiscard]] image::Engine& idle_engine() const;
+
+  std::shared_ptr<image::Engine> engine_;  ///< Shared with the open stream, if there is one.
 };
 
 }  // namespace inframe

@@ -1,0 +1,169 @@
+#include "image/assembly.hpp"
+
+#include "image/spatial.hpp"
+
+namespace inframe::image {
+namespace {
+
+struct Picture {
+  Signal colour;
+  std::optional<Signal> alpha;
+};
+
+/// Grey stays grey and colour stays colour, unless the model's own job is to turn one into the other.
+int colours_after(const ModelInterface& tensors, int colours) {
+  if (!tensors.gives_other_channels()) return colours;
+  return tensors.output.channels == 1 ? 1 : 3;
+}
+
+/// A model that only passes alpha through adds none to an opaque picture.
+bool alpha_after(const ModelInterface& tensors, bool alpha) {
+  return alpha || (tensors.output.channels == 4 && tensors.first_input().channels != 4);
+}
+
+class Assembler {
+ public:
+  explicit Assembler(Precision precision) : precision_(precision) {}
+
+  Chain assemble(std::span<const Segment> segments, std::span<const ImageFormat> sources,
+                 const graph::Geometry& frame) {
+    const std::vector<TensorConvention> wanted = segments.front().stages.front().tensors.pictures();
+    std::vector<Signal> inputs;
+    std::vector<Picture> pictures;
+    for (std::size_t index = 0; index < sources.size(); ++index) {
+      const ImageFormat& format = sources[index];
+      inputs.push_back({writer_.input(format.type), sample_encoding(format.type, format.channels, Layout::nhwc)});
+      const Signal samples =
+          pad_to_valid_size(writer_, with_layout(writer_, inputs.back(), wanted[index].layout), frame);
+      pictures.push_back({slice_channels(writer_, samples, 0, format.colour_channels())});
+      if (format.has_alpha() && (index == 0 || wanted[index].channels == 4)) {
+        pictures.back().alpha = slice_channels(writer_, samples, format.colour_channels(), 1);
+      }
+    }
+    for (const Segment& segment : segments) {
+      pictures = {segments.size() > 1 ? apply_padded(segment, pictures) : apply(segment, pictures)};
+    }
+    const Signal result =
+        crop_padding(writer_, samples_of(pictures.front(), sources.front().type), inputs.front(), frame);
+    return writer_.finish(with_layout(writer_, result, Layout::nhwc).wire);
+  }
+
+ private:
+  /// The picture as one tensor of `type`, in whichever layout it has.
+  Signal samples_of(const Picture& picture, DataType type) {
+    const Encoding& colour = picture.colour.encoding;
+    std::vector parts{recode(writer_, picture.colour, sample_encoding(type, colour.channels(), colour.layout))};
+    if (picture.alpha) parts.push_back(recode(writer_, *picture.alpha, sample_encoding(type, 1, colour.layout)));
+    return join_channels(writer_, parts);
+  }
+
+  Picture apply_padded(const Segment& segment, std::vector<Picture> pictures) {
+    const Signal unpadded = pictures.front().colour;
+    for (Picture& picture : pictures) {
+      picture.colour = pad_to_valid_size(writer_, picture.colour, segment.geometry);
+      if (picture.alpha) picture.alpha = pad_to_valid_size(writer_, *picture.alpha, segment.geometry);
+    }
+    Picture result = apply(segment, std::move(pictures));
+    result.colour = crop_padding(writer_, result.colour, unpadded, segment.geometry);
+    if (result.alpha) result.alpha = crop_padding(writer_, *result.alpha, unpadded, segment.geometry);
+    return result;
+  }
+
+  Picture apply(const Segment& segment, std::vector<Picture> pictures) {
+    for (const FittedStage& stage : segment.stages) pictures = {apply(stage, pictures)};
+    return pictures.front();
+  }
+
+  Picture apply(const FittedStage& stage, std::vector<Picture> pictures) {
+    const ModelInterface& tensors = stage.tensors;
+    Picture& first = pictures.front();
+    const int colours = colours_after(tensors, first.colour.encoding.channels());
+
+    // A one-channel model gets the luma of a colour picture, and the rest goes around it.
+    std::optional<Signal> chroma;
+    if (colours == 3 && tensors.output.channels == 1) {
+      chroma = brightness(writer_, first.colour, 3);
+      first.colour = brightness(writer_, *chroma, 1);
+      chroma->wire = writer_.node("Sub", {chroma->wire, first.colour.wire});
+    }
+
+    Picture result = run_model(stage, pictures);
+    if (chroma) {
+      const Wire luma = brightness(writer_, result.colour, 1).wire;
+      result.colour = {writer_.node("Add", {follow(writer_, *chroma, stage.geometry).wire, luma}), chroma->encoding};
+    } else if (result.colour.encoding.channels() > colours) {
+      result.colour = brightness(writer_, result.colour, colours);
+    }
+    if (first.alpha && !result.alpha) result.alpha = follow(writer_, *first.alpha, stage.geometry);
+    return result;
+  }
+
+  Picture run_model(const FittedStage& stage, std::span<const Picture> pictures) {
+    const ModelInterface& tensors = stage.tensors;
+    std::vector<Wire> inputs;
+    auto picture = pictures.begin();
+    for (const std::vector<TensorConvention>& input : tensors.inputs) {
+      std::vector<Signal> parts;
+      for (const TensorConvention& tensor : input) append_input(stage, *picture++, tensor, parts);
+      inputs.push_back(join_channels(writer_, parts).wire);
+    }
+
+    Signal output{writer_.model(stage.model, std::move(inputs), precision_, tensors.output_lacks_channel_axis ? 3 : 4),
+                  colour_encoding(tensors.output)};
+    if (tensors.output_lacks_channel_axis)
+      output.wire = writer_.node("Unsqueeze", {output.wire, writer_.integers({1})});
+    const int colours = output.encoding.channels();
+    if (tensors.output.channels == 4) output.encoding.levels.push_back(alpha_encoding(tensors.output).levels.front());
+    if (stage.resized) {
+      output = resize_like(writer_, output, pictures.front().colour,
+                           {stage.geometry.x.output_step, stage.geometry.y.output_step});
+    }
+
+    Picture result{slice_channels(writer_, output, 0, colours)};
+    if (tensors.output.channels == 4 && alpha_after(tensors, pictures.front().alpha.has_value())) {
+      result.alpha = slice_channels(writer_, output, colours, 1);
+    }
+    return result;
+  }
+
+  void append_input(const FittedStage& stage, const Picture& picture, const TensorConvention& tensor,
+                    std::vector<Signal>& parts) {
+    const auto fitted = [&](const Signal& signal) {
+      const auto& size = stage.tensors.declared_input;
+      return stage.resized && size ? resize_to(writer_, signal, *size) : signal;
+    };
+    const Signal colour = fitted(picture.colour);
+    parts.push_back(recode(writer_, colour, colour_encoding(tensor)));
+    if (tensor.channels == 4) {
+      parts.push_back(
+          recode(writer_, picture.alpha ? fitted(*picture.alpha) : white(writer_, colour), alpha_encoding(tensor)));
+    }
+  }
+
+  ChainWriter writer_;
+  Precision precision_;
+};
+
+}  // namespace
+
+int result_channels(std::span<const FittedStage> stages, int channels) {
+  const ImageFormat format{.channels = channels};
+  int colours = format.colour_channels();
+  bool alpha = format.has_alpha();
+  for (const FittedStage& stage : stages) {
+    colours = colours_after(stage.tensors, colours);
+    alpha = alpha_after(stage.tensors, alpha);
+  }
+  return colours + (alpha ? 1 : 0);
+}
+
+Chain assemble(std::span<const Segment> segments, std::span<const ImageFormat> sources, const graph::Geometry& frame,
+               Precision precision) {
+  return Assembler(precision).assemble(segments, sources, frame);
+}
+
+TensorSpec sample_spec(const ImageFormat& format) {
+  return {format.type, {1, format.height, format.width, format.channels}};
+}
+
+}  // namespace inframe::image

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/attributes.hpp"
+#include "inframe/model.hpp"
+
+namespace inframe::image {
+
+/// A value of the chain being written.
+using Wire = std::size_t;
+/// An optional input of a node that is left out.
+inline constexpr Wire no_wire = SIZE_MAX;
+
+/// Writes a Chain as if it were one graph. The nodes between two models become a small model of their own.
+/// A wire that passes a model must have rank 4.
+class ChainWriter {
+ public:
+  Wire input(DataType type);
+  Wire constant(Tensor tensor);
+  /// A one-dimensional int64 constant.
+  Wire integers(const graph::Integers& values);
+  /// An ONNX node whose result has the type of its first input.
+  Wire node(std::string op_type, std::vector<Wire> inputs, graph::Attributes attributes = {});
+  Wire shape(Wire value);
+  /// `value` itself if it has that type.
+  Wire cast(Wire value, DataType type);
+  /// Gives the model's first output.
+  Wire model(const Model& model, std::vector<Wire> inputs, Precision precision, std::size_t output_rank);
+
+  [[nodiscard]] Chain finish(Wire output) const;
+
+ private:
+  struct Value {
+    DataType type = DataType::float32;
+    std::size_t rank = 4;
+    Tensor constant;
+  };
+
+  /// A node, or a model if `stage` is set.
+  struct Step {
+    std::string op_type;
+    std::vector<Wire> inputs;
+    graph::Attributes attributes;
+    Wire output = no_wire;
+    std::optional<Stage> stage;
+  };
+
+  Wire add(Value value);
+  Wire add(Step step, Value result);
+  /// The nodes from `first` up to `end` as a stage, which gives those results that later steps or `output` need.
+  [[nodiscard]] Stage conversion(std::size_t first, std::size_t end, Wire output) const;
+
+  std::vector<Value> values_;
+  std::vector<Wire> inputs_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace inframe::image

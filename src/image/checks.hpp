@@ -1,0 +1,14 @@
+#pragma once
+
+// Each throws invalid_argument, calling the picture `what`.
+
+#include <string_view>
+
+#include "inframe/image.hpp"
+
+namespace inframe::image {
+
+void check_format(const ImageFormat& format, std::string_view what);
+void check_view(const ImageView& view, const ImageFormat& expected, std::string_view what);
+
+}  // namespace inframe::image

@@ -1,0 +1,190 @@
+#include "image/fitted_stage.hpp"
+
+#include <numeric>
+
+#include "core/fail.hpp"
+
+namespace inframe {
+namespace image {
+namespace {
+
+using graph::AxisGeometry;
+using graph::Extent;
+using graph::Geometry;
+using graph::Sizing;
+
+// Input pixels that a tile gives up at each side where the real halo cannot be derived.
+constexpr std::int64_t guessed_halo = 16;
+
+NodeRefusal whole_model(const Model& model, std::string reason) { return {model.name(), "", std::move(reason)}; }
+
+AxisGeometry guessed_axis(std::int64_t minimum, std::int64_t minimum_output, std::int64_t alignment,
+                          std::int64_t output_step) {
+  const std::int64_t margin = guessed_halo * output_step / alignment;
+  return {alignment, output_step, minimum, minimum_output, margin, margin, minimum};
+}
+
+void fix_size(FittedStage& stage, Extent output) {
+  const auto axis = [](std::int64_t size, std::int64_t output_size) {
+    const std::int64_t common = std::gcd(size, output_size);
+    AxisGeometry fixed = guessed_axis(size, output_size, size / common, output_size / common);
+    fixed.margin_before = fixed.margin_after = std::min(fixed.margin_before, output_size / 8);
+    return fixed;
+  };
+  const Extent input = *stage.tensors.declared_input;
+  stage.geometry.sizing = Sizing::fixed;
+  stage.geometry.x = axis(input.width, output.width);
+  stage.geometry.y = axis(input.height, output.height);
+}
+
+/// A mask comes back at the picture's size, and an upscaler's result at a whole multiple of it.
+void resize(FittedStage& stage) {
+  const auto axis = [&](std::int64_t Extent::* side) {
+    const auto& [input, output] = std::tie(stage.tensors.declared_input, stage.tensors.declared_output);
+    const bool scales =
+        input && output && !stage.tensors.gives_other_channels() && (*output).*side % (*input).*side == 0;
+    const std::int64_t scale = scales ? (*output).*side / (*input).*side : 1;
+    return AxisGeometry{.output_step = scale, .minimum_output = scale};
+  };
+  stage.resized = true;
+  stage.transparent = false;
+  stage.geometry = {Sizing::any, "", axis(&Extent::width), axis(&Extent::height),
+                    whole_model(stage.model, "sees the whole picture, resized")};
+}
+
+/// Runs a model to see what size it gives.
+class Trial {
+ public:
+  Trial(const FittedStage& stage, Device& device, const RuntimeSettings& settings)
+      : stage_(stage), device_(device), executable_(device.prepare(stage.model, Precision::automatic, settings)) {}
+
+  /// Nothing if the model fails at that size.
+  std::optional<Extent> output_for(Extent size) {
+    std::vector<Tensor> inputs;
+    for (const TensorSpec& spec : stage_.tensors.input_specs(size)) {
+      inputs.push_back(to_device(Tensor(spec.type, spec.shape), device_));
+    }
+    try {
+      const Run run = executable_->run(inputs, {});
+      run.done.wait();
+      const Shape& shape = run.outputs.get().front().shape();
+      const graph::PictureAxes axes = stage_.tensors.output_axes();
+      if (shape.size() == (stage_.tensors.output_lacks_channel_axis ? 3 : 4)) {
+        return Extent{shape[axes.width], shape[axes.height]};
+      }
+      failure_ = fmt::format("its output is {}, which is no picture", to_string(shape));
+    } catch (const Error& error) {
+      failure_ = error.what();
+    }
+    return std::nullopt;
+  }
+
+  [[noreturn]] void give_up() const {
+    fail(ErrorCode::invalid_argument, "found no picture size at which '{}' gives a picture: {}", stage_.model.name(),
+         failure_);
+  }
+
+ private:
+  const FittedStage& stage_;
+  Device& device_;
+  std::unique_ptr<Executable> executable_;
+  std::string failure_ = "its output's size does not follow its input's";
+};
+
+/// The axis of a model that gives `output` for `size`, and `output_step` more for each further `step`.
+AxisGeometry measured_axis(std::int64_t size, std::int64_t output, std::int64_t step, std::int64_t output_step) {
+  const std::int64_t steps_down = std::min((size - 1) / step, (output - 1) / output_step);
+  return guessed_axis(size - steps_down * step, output - steps_down * output_step, step, output_step);
+}
+
+/// Looks for the least step from `side` that stays on the line through the outputs for `side` and twice `side`.
+bool measure_from(std::int64_t side, Trial& trial, FittedStage& stage) {
+  const auto small = trial.output_for({side, side});
+  const auto large = small ? trial.output_for({2 * side, 2 * side}) : std::nullopt;
+  if (!large) return false;
+  if (large == small) {
+    resize(stage);
+    return true;
+  }
+  const Extent rise{large->width - small->width, large->height - small->height};
+  if (rise.width <= 0 || rise.height <= 0) return false;
+  for (std::int64_t step = 1; step <= side; ++step) {
+    if (side % step != 0 || rise.width * step % side != 0 || rise.height * step % side != 0) continue;
+    const Extent gain{rise.width * step / side, rise.height * step / side};
+    if (trial.output_for({side + step, side + step}) !=
+        Extent{small->width + gain.width, small->height + gain.height}) {
+      continue;
+    }
+    stage.geometry.sizing = Sizing::any;
+    stage.geometry.x = measured_axis(side, small->width, step, gain.width);
+    stage.geometry.y = measured_axis(side, small->height, step, gain.height);
+    return true;
+  }
+  return false;
+}
+
+AxisDescription describe_axis(const FittedStage& stage, const AxisGeometry& axis, std::int64_t Extent::* side) {
+  AxisDescription description{axis.scale(), std::max(axis.halo_before(), axis.halo_after()), axis.alignment,
+                              axis.alignment};
+  if (stage.tensors.declared_input && !stage.transparent)
+    description.fixed_size = (*stage.tensors.declared_input).*side;
+  return description;
+}
+
+}  // namespace
+
+FittedStage fit_stage(const ImageStage& given) {
+  FittedStage stage{given.model, read_interface(given)};
+  const ModelInterface& tensors = stage.tensors;
+  stage.geometry = graph::derive_geometry({Chain::of(stage.model), tensors.input_specs({1, 1}), tensors.input_axes(),
+                                           tensors.output_axes(), tensors.declared_input});
+  stage.transparent = stage.geometry.sizing == Sizing::any;
+  if (stage.geometry.sizing == Sizing::unknown) {
+    stage.geometry.inexact = whole_model(stage.model, "cannot be analysed: " + stage.geometry.sizing_reason);
+    if (tensors.declared_output) fix_size(stage, *tensors.declared_output);
+  }
+  const bool mask_of_one_size = !stage.transparent && tensors.gives_other_channels();
+  const Fit fit = given.options.fit;
+  if (tensors.declared_input && (fit == Fit::resize || (fit == Fit::automatic && mask_of_one_size))) resize(stage);
+  return stage;
+}
+
+void measure_geometry(FittedStage& stage, Device& device, const RuntimeSettings& settings) {
+  Trial trial(stage, device, settings);
+  if (stage.tensors.declared_input) {
+    const auto output = trial.output_for(*stage.tensors.declared_input);
+    if (!output) trial.give_up();
+    fix_size(stage, *output);
+  } else if (!measure_from(64, trial, stage) && !measure_from(384, trial, stage)) {
+    trial.give_up();
+  }
+}
+
+std::string inexact_reason(const NodeRefusal& cause) {
+  if (cause.op_type.empty()) return fmt::format("'{}' {}", cause.node, cause.reason);
+  return fmt::format("node '{}' ({}): {}", cause.node, cause.op_type, cause.reason);
+}
+
+}  // namespace image
+
+std::string_view to_string(Fit fit) {
+  switch (fit) {
+    case Fit::tile: return "tile";
+    case Fit::resize: return "resize";
+    default: return "auto";
+  }
+}
+
+StageDescription describe(const ImageStage& stage) {
+  const image::FittedStage fitted = image::fit_stage(stage);
+  const graph::Geometry& geometry = fitted.geometry;
+  return {.inputs = fitted.tensors.pictures(),
+          .output = fitted.tensors.output,
+          .fit = fitted.resized ? Fit::resize : Fit::tile,
+          .axes_known = geometry.sizing != graph::Sizing::unknown,
+          .horizontal = image::describe_axis(fitted, geometry.x, &graph::Extent::width),
+          .vertical = image::describe_axis(fitted, geometry.y, &graph::Extent::height),
+          .inexact_reason = geometry.inexact ? image::inexact_reason(*geometry.inexact) : ""};
+}
+
+}  // namespace inframe

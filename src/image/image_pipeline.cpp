@@ -1,0 +1,124 @@
+#include "inframe/image_pipeline.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "image/engine.hpp"
+
+namespace inframe {
+namespace {
+
+using image::Engine;
+using image::Feed;
+using image::Job;
+using image::PicturePlan;
+
+std::shared_ptr<Engine> make_engine(std::vector<ImageStage> stages, PipelineOptions options) {
+  if (stages.empty()) fail(ErrorCode::invalid_argument, "a pipeline needs at least one model");
+  if (options.tile < tile_off || options.tile > longest_image_side) {
+    fail(ErrorCode::invalid_argument, "the tile size is {}, but must be 1 to {} pixels, automatic or off", options.tile,
+         longest_image_side);
+  }
+  std::vector<image::FittedStage> fitted;
+  std::vector<Model> models;
+  for (ImageStage& stage : stages) {
+    const std::size_t pictures = fitted.emplace_back(image::fit_stage(stage)).tensors.pictures().size();
+    if (pictures > 1 && !models.empty()) {
+      fail(ErrorCode::invalid_argument, "'{}' takes {} pictures, so it must be the first model of its chain",
+           stage.model.name(), pictures);
+    }
+    models.push_back(std::move(stage.model));
+  }
+  Choice choice = choose_device(models, options.device);
+  return std::make_shared<Engine>(std::move(fitted), std::move(choice), std::move(options));
+}
+
+template <class Source>
+std::vector<ImageFormat> formats_of(std::span<const Source> sources) {
+  std::vector<ImageFormat> formats(sources.size());
+  std::ranges::transform(sources, formats.begin(), &Source::format);
+  return formats;
+}
+
+/// Runs one picture, a second time in fp32 if the first overflows.
+void run_picture(Engine& engine, std::span<const ImageFormat> sources, Feed feed, bool restartable,
+                 const std::function<Job(const PicturePlan&)>& make_job) {
+  while (true) {
+    Job job = make_job(engine.configure(sources, feed));
+    try {
+      engine.start(job);
+      engine.finish(job);
+      return;
+    } catch (...) {
+      if (!engine.abandon_and_widen() || !restartable) throw;
+    }
+  }
+}
+
+}  // namespace
+
+ImagePipeline::ImagePipeline(std::vector<ImageStage> stages, PipelineOptions options)
+    : engine_(make_engine(std::move(stages), std::move(options))) {}
+
+ImagePipeline::~ImagePipeline() = default;
+ImagePipeline::ImagePipeline(ImagePipeline&&) noexcept = default;
+ImagePipeline& ImagePipeline::operator=(ImagePipeline&&) noexcept = default;
+
+Engine& ImagePipeline::idle_engine() const {
+  if (engine_.use_count() > 1) fail(ErrorCode::invalid_argument, "the pipeline is in use by a stream");
+  return *engine_;
+}
+
+std::size_t ImagePipeline::source_count() const { return engine_->planner().source_count(); }
+
+ImageFormat ImagePipeline::result_format(const ImageFormat& source) const {
+  return engine_->planner().result_format(source);
+}
+
+void ImagePipeline::run(const ImageView& source, const MutableImageView& result) { run({&source, 1}, result); }
+
+void ImagePipeline::run(std::span<const ImageView> sources, const MutableImageView& result) {
+  run_picture(idle_engine(), formats_of(sources), Feed::views, true,
+              [&](const PicturePlan&) { return engine_->job_for(sources, result); });
+}
+
+Image ImagePipeline::run(const ImageView& source) {
+  Image result(result_format(source.format));
+  run(source, result.view());
+  return result;
+}
+
+void ImagePipeline::run(const RowSource& source, const RowWriter& write) { run({&source, 1}, write); }
+
+void ImagePipeline::run(std::span<const RowSource> sources, const RowWriter& write) {
+  if (!write || std::ranges::any_of(sources, [](const RowSource& source) { return !source.read; })) {
+    fail(ErrorCode::invalid_argument,
+         "a picture that runs by rows needs a function to read them and one to write them");
+  }
+  const bool restartable = std::ranges::all_of(sources, &RowSource::restartable);
+  run_picture(idle_engine(), formats_of(sources), Feed::rows, restartable, [&](const PicturePlan& plan) {
+    Job job{.sink = std::make_unique<image::BandSink>(plan.result, plan.grid, write)};
+    for (const RowSource& source : sources) job.sources.push_back(std::make_unique<image::BandSource>(source));
+    return job;
+  });
+}
+
+FrameStream ImagePipeline::stream(const ImageFormat& source) { return stream({&source, 1}); }
+
+FrameStream ImagePipeline::stream(std::span<const ImageFormat> sources) {
+  return {idle_engine().shared_from_this(), sources};
+}
+
+std::vector<StepProfile> ImagePipeline::profile(std::span<const ImageFormat> sources) {
+  Engine& engine = idle_engine();
+  std::vector<Tensor> inputs;
+  for (const TensorSpec& spec : image::sample_specs(engine.configure(sources, Feed::views).run_inputs)) {
+    inputs.push_back(to_device(Tensor(spec.type, spec.shape), *choice().device));
+  }
+  return engine.planner().executable().profile(inputs);
+}
+
+const Choice& ImagePipeline::choice() const { return engine_->choice(); }
+const PipelineReport& ImagePipeline::report() const { return engine_->report(); }
+
+}  // namespace inframe

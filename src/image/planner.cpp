@@ -1,0 +1,150 @@
+#include "image/planner.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "image/checks.hpp"
+
+namespace inframe::image {
+namespace {
+
+using graph::Extent;
+
+constexpr std::size_t tiles_in_flight = 3;
+// Host memory for one row of tiles, source and result together, when a picture is read and written by rows.
+constexpr double band_bytes = 128 << 20;
+
+Extent extent_of(const ImageFormat& format) { return {format.width, format.height}; }
+
+ImageFormat resized(const ImageFormat& format, Extent size) {
+  return {size.width, size.height, format.channels, format.type};
+}
+
+std::vector<ImageFormat> resized(std::vector<ImageFormat> formats, Extent size) {
+  for (ImageFormat& format : formats) format = resized(format, size);
+  return formats;
+}
+
+std::size_t slots_for(Feed feed, bool whole) {
+  if (feed == Feed::frames) return frames_in_flight;
+  return whole ? 1 : tiles_in_flight;
+}
+
+std::size_t slot_bytes(std::span<const ImageFormat> inputs, const ImageFormat& output) {
+  std::size_t bytes = output.byte_size();
+  for (const ImageFormat& input : inputs) bytes += input.byte_size();
+  return bytes;
+}
+
+std::vector<std::int64_t> chain_key(const PicturePlan& plan, const graph::Geometry& geometry) {
+  std::vector key{static_cast<std::int64_t>(plan.precision)};
+  for (const ImageFormat& source : plan.sources) {
+    key.insert(key.end(), {source.channels, static_cast<std::int64_t>(source.type)});
+  }
+  for (const graph::AxisGeometry& axis : {geometry.x, geometry.y}) {
+    key.insert(key.end(), {axis.minimum, axis.alignment, axis.output_step});
+  }
+  return key;
+}
+
+}  // namespace
+
+std::vector<TensorSpec> sample_specs(std::span<const ImageFormat> formats) {
+  std::vector<TensorSpec> specs(formats.size());
+  std::ranges::transform(formats, specs.begin(), sample_spec);
+  return specs;
+}
+
+Planner::Planner(std::vector<FittedStage> stages, std::shared_ptr<Device> device, const PipelineOptions& options)
+    : stages_(std::move(stages)),
+      device_(std::move(device)),
+      settings_(options.device.settings),
+      tile_(options.tile),
+      budget_(memory_budget(options, *device_)) {
+  for (FittedStage& stage : stages_) {
+    if (stage.geometry.sizing == graph::Sizing::unknown) measure_geometry(stage, *device_, settings_);
+  }
+}
+
+const Route& Planner::route_for(int channels) { return routes_.try_emplace(channels, stages_, channels).first->second; }
+
+const graph::Geometry& Planner::geometry_for(const ImageFormat& source) {
+  if (source != geometry_source_) {
+    geometry_ = route_for(source.channels).geometry_for(extent_of(source));
+    geometry_source_ = source;
+  }
+  return geometry_;
+}
+
+ImageFormat Planner::result_format(const ImageFormat& source) {
+  check_format(source, "the source");
+  const graph::Geometry& geometry = geometry_for(source);
+  const ImageFormat result{geometry.x.result_size(source.width), geometry.y.result_size(source.height),
+                           result_channels(stages_, source.channels), source.type};
+  check_format(result, "the result");
+  return result;
+}
+
+void Planner::check_sources(std::span<const ImageFormat> sources) const {
+  if (sources.size() != source_count()) {
+    fail(ErrorCode::invalid_argument, "'{}' takes {} picture{}, but was given {}", stages_.front().model.name(),
+         source_count(), source_count() == 1 ? "" : "s", sources.size());
+  }
+  for (const ImageFormat& source : sources) {
+    check_format(source, "the source");
+    if (extent_of(source) != extent_of(sources.front())) {
+      fail(ErrorCode::invalid_argument, "the sources must have one size, but are {} and {}", to_string(sources.front()),
+           to_string(source));
+    }
+  }
+}
+
+void Planner::prepare(const PicturePlan& plan, const graph::Geometry& geometry) {
+  executable_.reset();
+  executable_bytes_ = 0;
+  const std::vector<Segment>& segments = route_for(plan.sources.front().channels).segments();
+  executable_ = device_->prepare_chain(assemble(segments, plan.sources, geometry, plan.precision), settings_);
+  executable_key_ = chain_key(plan, geometry);
+}
+
+TileBudget Planner::costs(const PicturePlan& plan, const graph::Geometry& geometry) const {
+  const Extent picture = extent_of(plan.sources.front());
+  TileBudget costs;
+  costs.bytes_for = [&, picture](Extent tile) {
+    const bool whole = tile.width >= picture.width && tile.height >= picture.height;
+    const std::vector<ImageFormat> inputs = whole ? plan.sources : resized(plan.sources, tile);
+    const ImageFormat output =
+        whole ? plan.result
+              : resized(plan.result, {geometry.x.output_size(tile.width), geometry.y.output_size(tile.height)});
+    const std::size_t own = executable_->estimate_memory(sample_specs(inputs));
+    return own == SIZE_MAX ? own : own + slots_for(plan.feed, whole) * slot_bytes(inputs, output);
+  };
+  if (plan.feed == Feed::rows) {
+    const double share = band_bytes / static_cast<double>(slot_bytes(plan.sources, plan.result));
+    costs.tile_height = static_cast<std::int64_t>(share * static_cast<double>(picture.height)) + 1;
+  }
+  return costs;
+}
+
+PicturePlan Planner::plan(std::span<const ImageFormat> sources, Feed feed, Precision precision) {
+  check_sources(sources);
+  PicturePlan plan{feed, {sources.begin(), sources.end()}, precision, result_format(sources.front())};
+  const graph::Geometry& geometry = geometry_for(sources.front());
+  if (!executable_ || executable_key_ != chain_key(plan, geometry)) prepare(plan, geometry);
+
+  plan.grid = choose_grid(geometry, extent_of(sources.front()), tile_, budget_, costs(plan, geometry));
+  if (plan.grid.feathered) plan.inexact_reason = inexact_reason(*geometry.inexact);
+  plan.run_inputs = plan.whole() ? plan.sources : resized(plan.sources, plan.grid.tile);
+  plan.run_output = plan.whole() ? plan.result : resized(plan.result, plan.grid.tile_output);
+  plan.slots = slots_for(feed, plan.whole());
+
+  const std::size_t ring_bytes = plan.slots * slot_bytes(plan.run_inputs, plan.run_output);
+  const std::size_t needed = executable_->estimate_memory(sample_specs(plan.run_inputs));
+  // Only a new executable gives back what an earlier, hungrier plan made this one take.
+  if (executable_bytes_ > needed && executable_bytes_ + ring_bytes > budget_.bytes) prepare(plan, geometry);
+  executable_bytes_ = std::max(executable_bytes_, needed);
+  plan.ring_allowance = std::max(ring_bytes, budget_.bytes - std::min(budget_.bytes, executable_bytes_));
+  return plan;
+}
+
+}  // namespace inframe::image

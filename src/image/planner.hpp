@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "image/grid_choice.hpp"
+#include "image/route.hpp"
+
+namespace inframe::image {
+
+/// How pictures reach the pipeline.
+enum class Feed { views, rows, frames };
+
+/// How pictures of one format run.
+struct PicturePlan {
+  Feed feed = Feed::views;
+  std::vector<ImageFormat> sources;
+  Precision precision = Precision::automatic;
+
+  ImageFormat result;
+  TileGrid grid;
+  std::string inexact_reason;  ///< Why the grid is feathered, if it is.
+  /// What one run takes and gives. A whole picture is padded and cropped on the device, so these are then the
+  /// sources and the result themselves.
+  std::vector<ImageFormat> run_inputs;
+  ImageFormat run_output;
+  std::size_t slots = 1;
+  std::size_t ring_allowance = 0;  ///< The part of the budget that the executable leaves.
+
+  [[nodiscard]] bool whole() const { return grid.size() == 1; }
+};
+
+/// Frames in flight: one more than the three that keep upload, compute and download busy, so that the next is queued
+/// while the caller deals with a result.
+inline constexpr std::size_t frames_in_flight = 4;
+
+/// Plans pictures for one chain of stages on one device, and holds the one executable that the latest plan needs.
+class Planner {
+ public:
+  Planner(std::vector<FittedStage> stages, std::shared_ptr<Device> device, const PipelineOptions& options);
+
+  [[nodiscard]] std::size_t source_count() const { return stages_.front().tensors.pictures().size(); }
+  [[nodiscard]] ImageFormat result_format(const ImageFormat& source);
+  /// Checks the formats. Invalidates executable().
+  [[nodiscard]] PicturePlan plan(std::span<const ImageFormat> sources, Feed feed, Precision precision);
+  [[nodiscard]] Executable& executable() const { return *executable_; }
+
+ private:
+  const Route& route_for(int channels);
+  const graph::Geometry& geometry_for(const ImageFormat& source);
+  void check_sources(std::span<const ImageFormat> sources) const;
+  void prepare(const PicturePlan& plan, const graph::Geometry& geometry);
+  [[nodiscard]] TileBudget costs(const PicturePlan& plan, const graph::Geometry& geometry) const;
+
+  std::vector<FittedStage> stages_;
+  std::shared_ptr<Device> device_;
+  RuntimeSettings settings_;
+  std::int64_t tile_;
+  MemoryBudget budget_;
+  std::map<int, Route> routes_;
+  ImageFormat geometry_source_;  ///< The picture that `geometry_` is for.
+  graph::Geometry geometry_;
+
+  std::unique_ptr<Executable> executable_;
+  std::vector<std::int64_t> executable_key_;  ///< All that its chain depends on.
+  std::size_t executable_bytes_ = 0;          ///< The most that it has needed, and so may still hold.
+};
+
+[[nodiscard]] std::vector<TensorSpec> sample_specs(std::span<const ImageFormat> formats);
+
+}  // namespace inframe::image

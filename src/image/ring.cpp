@@ -1,0 +1,86 @@
+#include "image/ring.hpp"
+
+#include <algorithm>
+
+namespace inframe::image {
+namespace {
+
+void wait_ignoring_errors(const Event& event) noexcept {
+  try {
+    event.wait();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the error that made the caller give up is already on its way.
+  }
+}
+
+}  // namespace
+
+void Ring::reshape(std::size_t slots, std::vector<TensorSpec> inputs, TensorSpec output, std::size_t allowance) {
+  specs_ = std::move(inputs);
+  specs_.push_back(std::move(output));
+  slot_count_ = slots;
+  next_slot_ = 0;
+  slots_.resize(std::max(slots_.size(), slots));
+
+  std::size_t bytes = 0;
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    slots_[slot].staging.resize(specs_.size());
+    slots_[slot].device.resize(specs_.size());
+    for (std::size_t index = 0; index < specs_.size(); ++index) {
+      const auto& held = slots_[slot].device[index];
+      bytes += std::max(held ? held->size() : 0, slot < slots ? specs_[index].byte_size() : 0);
+    }
+  }
+  if (bytes <= allowance) return;
+  for (Slot& slot : slots_) std::ranges::fill(slot.device, nullptr);
+}
+
+Tensor Ring::next(std::size_t index, Placement placement) {
+  if (device_->info().uses_host_memory) placement = Placement::device;
+  Slot& slot = slots_[next_slot_];
+  std::shared_ptr<Buffer>& buffer = (placement == Placement::device ? slot.device : slot.staging)[index];
+  const TensorSpec& spec = specs_[index];
+  if (buffer && buffer->size() < spec.byte_size()) buffer.reset();
+  if (!buffer) buffer = device_->allocate(spec, placement).buffer();
+  return {spec.type, spec.shape, buffer};
+}
+
+Tensor Ring::staging_input(std::size_t index) { return next(index, Placement::staging); }
+
+void Ring::start(Executable& executable, std::span<const Tensor> inputs, Tensor output) {
+  if (!output) output = next(inputs.size(), Placement::staging);
+  // Listed before anything starts, so that abandon() covers a start that fails halfway.
+  Flight& flight = flights_.emplace_back(Flight{.output = output});
+  if (device_->info().uses_host_memory) {
+    flight.run = executable.run(inputs, {&output, 1}).done;
+  } else {
+    std::vector<Tensor> uploaded;
+    for (const Tensor& input : inputs) {
+      const Tensor target = next(uploaded.size(), Placement::device);
+      uploaded.push_back(target.written_by(flight.uploads.emplace_back(device_->copy(input, target))));
+      flight.uploaded_bytes += input.byte_size();
+    }
+    const Tensor result = next(inputs.size(), Placement::device);
+    flight.run = executable.run(uploaded, {&result, 1}).done;
+    flight.download = device_->copy(result.written_by(flight.run), output);
+    flight.downloaded_bytes = output.byte_size();
+  }
+  next_slot_ = (next_slot_ + 1) % slot_count_;
+}
+
+Flight Ring::finish() {
+  flights_.front().download.value_or(flights_.front().run).wait();
+  Flight flight = std::move(flights_.front());
+  flights_.pop_front();
+  return flight;
+}
+
+void Ring::abandon() noexcept {
+  for (const Flight& flight : flights_) {
+    std::ranges::for_each(flight.uploads, wait_ignoring_errors);
+    wait_ignoring_errors(flight.run);
+    if (flight.download) wait_ignoring_errors(*flight.download);
+  }
+  flights_.clear();
+}
+
+}  // namespace inframe::image

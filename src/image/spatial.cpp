@@ -1,0 +1,139 @@
+#include "image/spatial.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace inframe::image {
+namespace {
+
+using graph::AxisGeometry;
+using graph::Geometry;
+using graph::Integers;
+
+// Pairs of integers are (vertical, horizontal).
+
+std::int64_t height_axis(const Signal& signal) { return signal.encoding.layout == Layout::nchw ? 2 : 1; }
+
+Wire both(ChainWriter& writer, const Geometry& geometry, std::int64_t AxisGeometry::* field) {
+  return writer.integers({geometry.y.*field, geometry.x.*field});
+}
+
+Wire size_of(ChainWriter& writer, const Signal& signal) {
+  const std::int64_t axis = height_axis(signal);
+  return writer.node("Slice", {writer.shape(signal.wire), writer.integers({axis}), writer.integers({axis + 2})});
+}
+
+Wire concatenate(ChainWriter& writer, std::vector<Wire> parts) {
+  return writer.node("Concat", std::move(parts), {{"axis", std::int64_t{0}}});
+}
+
+/// padded_size() less the size.
+Wire padding_for(ChainWriter& writer, const Signal& signal, const Geometry& geometry) {
+  const Wire alignment = both(writer, geometry, &AxisGeometry::alignment);
+  const Wire excess = writer.node("Sub", {size_of(writer, signal), both(writer, geometry, &AxisGeometry::minimum)});
+  const Wire raised =
+      writer.node("Add", {excess, writer.integers({geometry.y.alignment - 1, geometry.x.alignment - 1})});
+  const Wire steps = writer.node("Max", {writer.node("Div", {raised, alignment}), writer.integers({0, 0})});
+  return writer.node("Sub", {writer.node("Mul", {steps, alignment}), excess});
+}
+
+Signal repeat_edges(ChainWriter& writer, Signal signal, Wire before, Wire after) {
+  // ONNX Runtime pads no 16-bit type.
+  if (signal.encoding.type != DataType::uint8) signal = with_type(writer, std::move(signal), DataType::float32);
+  const Wire none = writer.integers({0});
+  const Wire pads = signal.encoding.layout == Layout::nchw
+                        ? concatenate(writer, {none, none, before, none, none, after})
+                        : concatenate(writer, {none, before, none, none, after, none});
+  signal.wire = writer.node("Pad", {signal.wire, pads}, {{"mode", std::string("edge")}});
+  return signal;
+}
+
+Signal crop(ChainWriter& writer, Signal signal, Wire starts, Wire ends) {
+  const std::int64_t axis = height_axis(signal);
+  signal.wire = writer.node("Slice", {signal.wire, starts, ends, writer.integers({axis, axis + 1})});
+  return signal;
+}
+
+/// Resampling mixes neighbours, so it needs fractions; the levels do not matter to it.
+Signal as_planes(ChainWriter& writer, Signal signal) {
+  return with_type(writer, with_layout(writer, std::move(signal), Layout::nchw), DataType::float32);
+}
+
+Signal resize(ChainWriter& writer, Signal signal, Wire size) {
+  signal = as_planes(writer, std::move(signal));
+  const Wire sizes = concatenate(writer, {writer.integers({1, signal.encoding.channels()}), size});
+  signal.wire = writer.node("Resize", {signal.wire, no_wire, no_wire, sizes},
+                            {{"mode", std::string("linear")}, {"antialias", std::int64_t{1}}});
+  return signal;
+}
+
+/// Rounded up, since Resize rounds the size that it gives down.
+float scale_of(const AxisGeometry& axis) {
+  const auto nearest = static_cast<float>(axis.scale());
+  return nearest < axis.scale() ? std::nextafter(nearest, std::numeric_limits<float>::infinity()) : nearest;
+}
+
+/// What a model's output has beyond its scaled input, at each end. Negative where it has less.
+struct Growth {
+  std::int64_t before = 0;
+  std::int64_t after = 0;
+};
+
+Growth growth_of(const AxisGeometry& axis) {
+  const std::int64_t total = axis.minimum_output - axis.minimum * axis.output_step / axis.alignment;
+  return {total / 2, total - total / 2};
+}
+
+}  // namespace
+
+bool needs_padding(const Geometry& geometry) {
+  return std::max({geometry.x.alignment, geometry.x.minimum, geometry.y.alignment, geometry.y.minimum}) > 1;
+}
+
+Signal pad_to_valid_size(ChainWriter& writer, Signal signal, const Geometry& geometry) {
+  if (!needs_padding(geometry)) return signal;
+  const Wire padding = padding_for(writer, signal, geometry);
+  return repeat_edges(writer, std::move(signal), writer.integers({0, 0}), padding);
+}
+
+Signal crop_padding(ChainWriter& writer, Signal signal, const Signal& unpadded, const Geometry& geometry) {
+  if (!needs_padding(geometry)) return signal;
+  const Wire scaled =
+      writer.node("Mul", {padding_for(writer, unpadded, geometry), both(writer, geometry, &AxisGeometry::output_step)});
+  const Wire added = writer.node("Div", {scaled, both(writer, geometry, &AxisGeometry::alignment)});
+  const Wire ends = writer.node("Max", {writer.node("Sub", {size_of(writer, signal), added}), writer.integers({1, 1})});
+  return crop(writer, std::move(signal), writer.integers({0, 0}), ends);
+}
+
+Signal resize_to(ChainWriter& writer, Signal signal, graph::Extent size) {
+  return resize(writer, std::move(signal), writer.integers({size.height, size.width}));
+}
+
+Signal resize_like(ChainWriter& writer, Signal signal, const Signal& reference, graph::Extent scale) {
+  const Wire size = writer.node("Mul", {size_of(writer, reference), writer.integers({scale.height, scale.width})});
+  return resize(writer, std::move(signal), size);
+}
+
+Signal follow(ChainWriter& writer, Signal signal, const Geometry& geometry) {
+  if (geometry.x.scale() != 1 || geometry.y.scale() != 1) {
+    signal = as_planes(writer, std::move(signal));
+    const Wire scales = writer.constant(Tensor::from<float>({1, 1, scale_of(geometry.y), scale_of(geometry.x)}, {4}));
+    signal.wire = writer.node("Resize", {signal.wire, no_wire, scales}, {{"mode", std::string("linear")}});
+  }
+  const Growth y = growth_of(geometry.y);
+  const Growth x = growth_of(geometry.x);
+  const auto positive = [&](std::int64_t vertical, std::int64_t horizontal) {
+    return writer.integers({std::max<std::int64_t>(vertical, 0), std::max<std::int64_t>(horizontal, 0)});
+  };
+  if (y.after > 0 || x.after > 0) {
+    signal = repeat_edges(writer, std::move(signal), positive(y.before, x.before), positive(y.after, x.after));
+  }
+  if (y.after < 0 || x.after < 0) {
+    const auto end = [](const Growth& growth) { return growth.after < 0 ? growth.after : INT64_MAX; };
+    signal = crop(writer, std::move(signal), positive(-y.before, -x.before), writer.integers({end(y), end(x)}));
+  }
+  return signal;
+}
+
+}  // namespace inframe::image

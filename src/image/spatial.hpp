@@ -1,0 +1,26 @@
+#pragma once
+
+// Nodes that change a picture's size. Sizes are computed in the graph, so that one chain serves every picture.
+
+#include "graph/geometry.hpp"
+#include "image/colour.hpp"
+
+namespace inframe::image {
+
+/// Whether the geometry refuses some sizes.
+[[nodiscard]] bool needs_padding(const graph::Geometry& geometry);
+/// Repeats the right and bottom edges up to AxisGeometry::padded_size.
+[[nodiscard]] Signal pad_to_valid_size(ChainWriter& writer, Signal signal, const graph::Geometry& geometry);
+/// Cuts off what the padding of `unpadded` has added, which leaves AxisGeometry::result_size.
+[[nodiscard]] Signal crop_padding(ChainWriter& writer, Signal signal, const Signal& unpadded,
+                                  const graph::Geometry& geometry);
+
+/// Antialiased and linear, as is the next.
+[[nodiscard]] Signal resize_to(ChainWriter& writer, Signal signal, graph::Extent size);
+/// To `scale` times the size of `reference`.
+[[nodiscard]] Signal resize_like(ChainWriter& writer, Signal signal, const Signal& reference, graph::Extent scale);
+
+/// Resamples what goes around a model, such as alpha, so that it lies on the model's output.
+[[nodiscard]] Signal follow(ChainWriter& writer, Signal signal, const graph::Geometry& geometry);
+
+}  // namespace inframe::image

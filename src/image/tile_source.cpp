@@ -1,0 +1,44 @@
+#include "image/tile_source.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace inframe::image {
+
+void TileSource::read(const Tile& tile, const MutableImageView& into, RowWorkers& workers) {
+  const std::int64_t left = std::min(tile.x.source, format_.width - 1);
+  const std::int64_t top = std::min(tile.y.source, format_.height - 1);
+  const std::int64_t height = std::min(into.format.height, format_.height - top);
+  const ImageView inside = rows(top, height).crop(left, 0, std::min(into.format.width, format_.width - left), height);
+
+  const std::size_t pixel = format_.pixel_bytes();
+  const std::size_t copied = inside.format.row_bytes();
+  const std::size_t wanted = into.format.row_bytes();
+  workers.for_each_row(into.format.height, wanted, [&](std::int64_t y) {
+    const std::byte* from = inside.row(std::min(y, height - 1));
+    std::byte* to = into.row(y);
+    std::memcpy(to, from, copied);
+    for (std::size_t at = copied; at < wanted; at += pixel) std::memcpy(to + at, from + copied - pixel, pixel);
+  });
+}
+
+ImageView BandSource::rows(std::int64_t first, std::int64_t count) {
+  const ImageFormat& format = source_.format;
+  // No later row of tiles is higher than the first.
+  if (!band_.samples()) band_ = Image({format.width, count, format.channels, format.type});
+  const MutableImageView& band = band_.view();
+  const auto read = [&](std::int64_t band_row, std::int64_t rows) {
+    source_.read(end_, band.crop(0, band_row, format.width, rows));
+    end_ += rows;
+  };
+
+  if (first > top_ && first < end_)
+    std::memmove(band.row(0), band.row(first - top_), (end_ - first) * format.row_bytes());
+  top_ = first;
+  // A strided model may pass over rows, but the reader may not.
+  while (end_ < first) read(0, std::min(first - end_, band.format.height));
+  if (end_ < first + count) read(end_ - first, first + count - end_);
+  return band.crop(0, 0, format.width, count);
+}
+
+}  // namespace inframe::image

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "image/row_workers.hpp"
+#include "image/tile_planner.hpp"
+#include "inframe/image.hpp"
+
+namespace inframe::image {
+
+/// Where one picture's tiles come from. They are asked for in row-major order.
+class TileSource {
+ public:
+  explicit TileSource(const ImageFormat& format) : format_(format) {}
+  virtual ~TileSource() = default;
+
+  /// Copies a tile's input, repeating the picture's right and bottom edges where it reaches past them.
+  void read(const Tile& tile, const MutableImageView& into, RowWorkers& workers);
+  /// In place of all calls of read().
+  virtual void read_whole(const MutableImageView& into, RowWorkers& workers) { read({}, into, workers); }
+
+ private:
+  /// Valid until the next call, whose `first` is not lower.
+  virtual ImageView rows(std::int64_t first, std::int64_t count) = 0;
+
+  ImageFormat format_;
+};
+
+class ViewSource final : public TileSource {
+ public:
+  explicit ViewSource(const ImageView& view) : TileSource(view.format), view_(view) {}
+
+ private:
+  ImageView rows(std::int64_t first, std::int64_t count) override {
+    return view_.crop(0, first, view_.format.width, count);
+  }
+
+  ImageView view_;
+};
+
+/// Holds one row of tiles, and reads each row of the picture once.
+class BandSource final : public TileSource {
+ public:
+  explicit BandSource(const RowSource& source) : TileSource(source.format), source_(source) {}
+
+  void read_whole(const MutableImageView& into, RowWorkers& /*workers*/) override { source_.read(0, into); }
+
+ private:
+  ImageView rows(std::int64_t first, std::int64_t count) override;
+
+  const RowSource& source_;
+  Image band_;
+  std::int64_t top_ = 0;  ///< The band holds the picture's rows from `top_` up to `end_`.
+  std::int64_t end_ = 0;
+};
+
+}  // namespace inframe::image
