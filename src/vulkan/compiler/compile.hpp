@@ -13,6 +13,8 @@ namespace inframe::vulkan {
 /// Switches that force the slower form of an optimisation, for tests and for finding faults.
 struct CompileOptions {
   bool cooperative_matrices = true;
+  bool resident_weights = true;  ///< Convolutions keep their weights in registers, where they fit.
+  bool fold_upsampling = true;   ///< A convolution after a 2x nearest upsampling runs on the small picture.
   bool fuse_loads = true;
   bool fuse_stores = true;
 

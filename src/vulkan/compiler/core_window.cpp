@@ -45,11 +45,13 @@ void write_window(const Kernel& kernel, Form input) {
   shader.integer("out_width", result[3]);
   if (node.inputs.size() > 1) shader.address("weights", access.schedule().storage[node.inputs[1]]->block, false);
 
-  const Lanes lanes{input, 1};
-  const Coordinates at = coordinate_names(source.size());
-  const std::string value = loads.read(node.inputs[0], lanes, at);
-  shader.add_function(fmt::format("{} load({})", access.type(node.inputs[0], lanes), declarations(at)),
-                      fmt::format("  return {};\n", value));
+  if (input == Form::halves) {
+    loads.write_split_load(node.inputs[0], 1);
+  } else {
+    const Coordinates at = coordinate_names(source.size());
+    const std::string value = loads.read(node.inputs[0], {input, 1}, at);
+    shader.add_function(fmt::format("float[8] load({})", declarations(at)), fmt::format("  return {};\n", value));
+  }
   write_store(access, loads, group, {Form::pack, 1});
 }
 

@@ -40,7 +40,8 @@ inline constexpr std::int64_t usual_threads = 128;
 [[nodiscard]] Launch write_tiled_conv(const Kernel& kernel);
 [[nodiscard]] Launch write_matrix_conv(const Kernel& kernel);
 
-/// Writes what window.glsl needs: the window, the sizes, `load` in the given form, `store`, and `weights` if any.
+/// Writes what a core that slides a window needs: the window, the sizes, `store`, `weights` if any, and `load` or, for
+/// halves, a split load.
 void write_window(const Kernel& kernel, Form input);
 /// The floating-point operations of a convolution, without the padding of its channels.
 [[nodiscard]] double convolution_operations(const Kernel& kernel);

@@ -52,7 +52,52 @@ std::string Loads::read_operand(const Node& node, std::size_t input, Lanes lanes
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) own[axis] = "0";
   }
-  return read_input(node, input, lanes, own);
+  if (!fetched_ || fetched_->value != node.inputs[input]) return read_input(node, input, lanes, own);
+
+  const Request fetched = *std::exchange(fetched_, std::nullopt);  // A store may read the same value, from memory.
+  const std::string held =
+      fmt::format("(fetched_pack = starting_load ? {} : fetched_pack)", read(fetched.value, fetched.lanes, own));
+  return fetched.lanes.form == Form::halves ? fmt::format("from_halves({}[0])", held) : held;
+}
+
+bool Loads::is_in_memory(ValueId value) const { return access_.schedule().storage[value] && value != computed_; }
+
+/// Follows the one path of whole packs from a value down to memory, and gives the input of the last arithmetic on it.
+std::optional<Loads::Request> Loads::find_fetched(ValueId value, Axis axis) const {
+  const graph::Graph& graph = access_.graph();
+  std::optional<Request> fetched;
+  while (axis && !is_in_memory(value) && graph.producer(value) != nullptr) {
+    const Node& node = *graph.producer(value);
+    if (node.op == "Concat" || node.op == "Resample") return std::nullopt;
+    const auto is_whole = [&](ValueId input) { return graph.shape(input) == graph.shape(value); };
+    if (is_pointwise(node) && std::ranges::count_if(node.inputs, is_whole) != 1) return std::nullopt;
+    const std::size_t input =
+        is_pointwise(node) ? std::ranges::find_if(node.inputs, is_whole) - node.inputs.begin() : 0;
+    axis = graph.shape(value)[*axis] == 1 ? std::nullopt : axis_in_input(graph, node, input, axis);
+    value = node.inputs[input];
+    if (is_pointwise(node) && axis) fetched = {value, {Form::pack, axis}, {}};
+  }
+  if (fetched && is_in_memory(value) && access_.schedule().storage[value]->type == DataType::float16 &&
+      access_.has_whole_packs(value, axis)) {
+    fetched->lanes.form = Form::halves;
+  }
+  return fetched;
+}
+
+void Loads::write_split_load(ValueId value, std::size_t lane_axis) {
+  Shader& shader = access_.shader();
+  const Coordinates at = coordinate_names(access_.graph().shape(value).size());
+  fetched_ = find_fetched(value, lane_axis);
+  const bool split = fetched_.has_value();
+  shader.define("Fetched", split ? access_.type(fetched_->value, fetched_->lanes) : "uvec4");
+  if (split) shader.add_global("Fetched", "fetched_pack");
+  const std::string whole = read(value, {Form::halves, lane_axis}, at) + "[0]";
+  shader.add_function(
+      fmt::format("Fetched start_load({})", declarations(at)),
+      split ? fmt::format("  starting_load = true;\n  {};\n  starting_load = false;\n  return fetched_pack;\n", whole)
+            : returning(whole));
+  shader.add_function(fmt::format("uvec4 finish_load(Fetched started, {})", declarations(at)),
+                      split ? "  fetched_pack = started;\n" + returning(whole) : returning("started"));
 }
 
 std::string Loads::compute(const Node& node, Lanes lanes, const std::vector<std::string>& operands,
@@ -74,7 +119,7 @@ std::string Loads::body(const Request& request) {
     const float number = value.constant.tensor().values<float>()[0];
     return returning(fmt::format("float[1]({})", access_.shader().number(access_.name(id) + "_number", number)));
   }
-  if (access_.schedule().storage[id] && id != computed_) return from_memory(request);
+  if (is_in_memory(id)) return from_memory(request);
   nodes_.insert(value.producer);
   return from_node(*access_.graph().producer(id), request);
 }

@@ -23,6 +23,11 @@ class Loads {
   std::string compute(const graph::Node& node, Lanes lanes, const std::vector<std::string>& operands,
                       const std::string& result);
 
+  /// Writes `Fetched start_load(coordinates)` and `uvec4 finish_load(Fetched, coordinates)`, which together read a pack
+  /// as halves. Where it can, the first only touches memory and the second does the arithmetic, so that a kernel can do
+  /// other work while the memory answers. To be called before anything else is read.
+  void write_split_load(graph::ValueId value, std::size_t lane_axis);
+
   /// The nodes that the loads so far compute.
   [[nodiscard]] const std::set<std::size_t>& nodes() const { return nodes_; }
 
@@ -33,6 +38,9 @@ class Loads {
     Lanes lanes;
     Coordinates at;
   };
+
+  [[nodiscard]] bool is_in_memory(graph::ValueId value) const;
+  [[nodiscard]] std::optional<Request> find_fetched(graph::ValueId value, Axis axis) const;
 
   std::string body(const Request& request);
   std::string from_memory(const Request& request);
@@ -51,6 +59,7 @@ class Loads {
 
   Access& access_;
   std::optional<graph::ValueId> computed_;
+  std::optional<Request> fetched_;  ///< What a split load holds between its two halves.
   std::set<std::string> functions_;
   std::set<std::size_t> nodes_;
 };

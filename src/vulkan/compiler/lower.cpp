@@ -195,6 +195,11 @@ graph::Attributes attributes_of(const Window& window) {
           {"pads", column(&WindowAxis::pad)}};
 }
 
+ValueId gather(Graph& graph, ValueId x, std::size_t axis, const std::vector<std::int32_t>& table, const Shape& shape) {
+  return graph.add("Gather", {x, graph.add_constant(Tensor::from(table, shape))},
+                   {{"axis", static_cast<std::int64_t>(axis)}});
+}
+
 ValueId repeat(Graph& graph, ValueId x, std::size_t axis, std::int64_t times) {
   if (times == 1) return x;
   TensorSpec result = graph.value(x).spec;

@@ -56,6 +56,9 @@ struct Lowering {
   const CompileOptions& options;
 };
 
+/// A Gather whose indices are `table`, of that shape.
+[[nodiscard]] graph::ValueId gather(graph::Graph& graph, graph::ValueId x, std::size_t axis,
+                                    const std::vector<std::int32_t>& table, const Shape& shape);
 [[nodiscard]] graph::ValueId repeat(graph::Graph& graph, graph::ValueId x, std::size_t axis, std::int64_t times);
 
 [[nodiscard]] graph::ValueId lower_conv(const Lowering& lowering);

@@ -63,8 +63,7 @@ ValueId pick_nearest(Graph& graph, ValueId x, const Attributes& attributes, cons
     repeats = repeats && indices.back() == (std::ssize(indices) - 1) / times;
   }
   if (repeats) return repeat(graph, x, axis.index, times);
-  return graph.add("Gather", {x, graph.add_constant(Tensor::from(indices, {outputs}))},
-                   {{"axis", static_cast<std::int64_t>(axis.index)}});
+  return gather(graph, x, axis.index, indices, {outputs});
 }
 
 /// Keys' cubic, whose slope at distance 1 is `slope`.

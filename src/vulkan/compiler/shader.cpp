@@ -70,6 +70,10 @@ void Shader::add_function(std::string_view signature, std::string_view body) {
   functions_ += fmt::format("\n{} {{\n{}}}\n", signature, body);
 }
 
+void Shader::add_global(std::string_view type, std::string_view name) {
+  functions_ += fmt::format("\n{} {};\n", type, name);
+}
+
 std::string Shader::check_range(std::string_view values, std::string_view lanes) {
   checks_range_ = true;
   return fmt::format("  check_range({}, {});\n", values, lanes);

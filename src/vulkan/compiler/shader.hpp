@@ -32,6 +32,8 @@ class Shader {
   /// A function may call those added before it.
   void add_function(std::string_view signature, std::string_view body);
 
+  void add_global(std::string_view type, std::string_view name);
+
   /// Returns a statement that notes whether the first `lanes` of the float[8] or float[1] `values` fit in fp16.
   [[nodiscard]] std::string check_range(std::string_view values, std::string_view lanes);
   [[nodiscard]] bool checks_range() const { return checks_range_; }

@@ -20,6 +20,8 @@ struct Target {
   int subgroup_size = 32;  ///< The size that cooperative-matrix kernels pin.
   int most_threads = 128;  ///< In a workgroup.
   int shared_bytes = 16384;
+  int registers = 128;      ///< 32-bit registers that an invocation can use without spilling.
+  int multiprocessors = 0;  ///< 0 if unknown.
   std::uint32_t push_words = 32;
   bool int64 = false;              ///< shaderInt64 is enabled.
   bool float16 = false;            ///< shaderFloat16 is enabled.

@@ -13,7 +13,8 @@ namespace {
 // Calibrated timestamps are enabled only because that makes the timestamps of different queues comparable.
 constexpr std::array wanted_extensions{
     VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME, VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
-    VK_EXT_MEMORY_BUDGET_EXTENSION_NAME, VK_KHR_CALIBRATED_TIMESTAMPS_EXTENSION_NAME};
+    VK_EXT_MEMORY_BUDGET_EXTENSION_NAME,      VK_KHR_CALIBRATED_TIMESTAMPS_EXTENSION_NAME,
+    VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME,  VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME};
 
 constexpr std::uint32_t most_push_words = 64;
 
@@ -132,6 +133,21 @@ Target target_of(const InstanceFunctions& vk, VkPhysicalDevice device, const Pro
   return target;
 }
 
+/// What only vendors' extensions tell. Both vendors give an invocation up to 256 registers.
+void describe_multiprocessors(const InstanceFunctions& vk, VkPhysicalDevice device,
+                              const std::vector<const char*>& extensions, Target& target) {
+  VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV};
+  VkPhysicalDeviceShaderCoreProperties2AMD amd{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD};
+  VkPhysicalDeviceProperties2 head{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+  if (contains(extensions, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME)) head.pNext = &nvidia;
+  if (contains(extensions, VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME)) head.pNext = &amd;
+  if (head.pNext == nullptr) return;
+  vk.vkGetPhysicalDeviceProperties2(device, &head);
+  target.multiprocessors = static_cast<int>(std::max(nvidia.shaderSMCount, amd.activeComputeUnitCount));
+  target.registers = 256;
+}
+
 DeviceKind kind_of(VkPhysicalDeviceType type) {
   switch (type) {
     case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: return DeviceKind::discrete_gpu;
@@ -195,6 +211,7 @@ Adapter examine(const InstanceFunctions& vk, VkPhysicalDevice device, bool singl
       .pipeline_statistics = adapter.features.statistics.pipelineExecutableInfo == VK_TRUE,
       .driver_identity = fmt::format("{:x} {:x} {:x} {:02x} {}", base.vendorID, base.deviceID, base.driverVersion,
                                      fmt::join(base.pipelineCacheUUID, ""), details["driver"])};
+  describe_multiprocessors(vk, device, adapter.extensions, adapter.capabilities.target);
   const std::optional<MatrixShape>& matrix = adapter.capabilities.target.matrix;
   details["cooperative matrices"] =
       matrix ? fmt::format("{}x{}x{}", matrix->rows, matrix->columns, matrix->depth) : "none";

@@ -1,3 +1,3 @@
 inframe_embed(inframe inframe::vulkan::kernel_file
-  arithmetic.glsl columns.glsl common.glsl indices.glsl main.glsl memory.glsl patch.glsl
-  conv_depthwise.comp conv_matrix.comp conv_tiled.comp map.comp pool.comp reduce.comp)
+  arithmetic.glsl columns.glsl common.glsl indices.glsl main.glsl matrices.glsl memory.glsl patch.glsl
+  conv_depthwise.comp conv_matrix.comp conv_strip.comp conv_tiled.comp map.comp pool.comp reduce.comp)

@@ -13,7 +13,7 @@ shared vec4 staged[CHUNK_QUADS][PATCH_PACKS];
 void stage_patch(Tile tile, int stage) {
   for (uint pack = gl_LocalInvocationID.x; pack < PATCH_PACKS; pack += THREADS) {
     const Source source = find_source(tile, stage, pack);
-    float[8] values = load(tile.picture, source.channel, clamped(source.y, in_height), clamped(source.x, in_width));
+    float[8] values = load(tile.picture, source.channel, source.y, source.x);
     EACH_LANE(8) values[lane] = lane < source.lanes ? values[lane] : 0.0;
     [[unroll]] for (int quad = 0; quad < CHUNK_QUADS; quad++)
       staged[quad][pack] = quad_of(values, 4 * quad);

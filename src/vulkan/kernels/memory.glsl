@@ -66,11 +66,14 @@ void store_float32(uvec2 address, uint pack, float[8] values) {
   QuadsOut(address).at[2 * pack + 1] = quad_of(values, 4);
 }
 
+// Set while start_load() runs a load only to have its memory access begin; all else that it computes is thrown away.
+bool starting_load = false;
+
 // The largest magnitude that this invocation has rounded to fp16. main() reports it if it did not fit.
 float largest_rounded = 0.0;
 
 void check_range(float[1] entry, int lanes) { largest_rounded = max(largest_rounded, abs(entry[0])); }
 
 void check_range(float[8] pack, int lanes) {
-  EACH_LANE(8) if (lane < lanes) largest_rounded = max(largest_rounded, abs(pack[lane]));
+  EACH_LANE(8) if (lane < lanes && !starting_load) largest_rounded = max(largest_rounded, abs(pack[lane]));
 }

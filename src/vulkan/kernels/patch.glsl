@@ -23,24 +23,29 @@ Tile find_tile(uint workgroup) {
               int(place % tiles_across * TILE_WIDTH));
 }
 
-int chunk_of(int stage) { return int(uint(stage) % CHUNKS); }
+int chunk_of(int stage) { return WHOLE_WINDOW != 0 && CHUNKS > 1 ? stage : int(uint(stage) % CHUNKS); }
 int first_tap_of(int stage) { return WHOLE_WINDOW != 0 ? 0 : int(uint(stage) / CHUNKS); }
 
-// Where a pack of a patch comes from. The packs are numbered by row, then pixel, then channel.
+// Where a pack of a patch comes from. The packs are numbered by row, then pixel, then channel. A pack of padding has
+// the coordinates of a real one, so that it can be loaded without a branch, and no real lanes.
 struct Source {
-  int channel, y, x;
-  int lanes;  // How many are real: none in the padding.
+  int channel, y, x, lanes;
 };
 
 Source find_source(Tile tile, int stage, uint pack) {
   const uint tap = first_tap_of(stage), pixel = pack / CHUNK_PACKS;
-  const int channel = chunk_of(stage) * CHUNK + int(pack % CHUNK_PACKS) * 8;
+  // Where a tap is a pair of pixels and has a patch of its own, the two stand in for the packs of one pixel.
+  const uint neighbour = PACKS_ARE_PIXELS != 0 ? pack % CHUNK_PACKS : 0;
+  int channel = chunk_of(stage) * CHUNK + int(pack % CHUNK_PACKS - neighbour) * 8, lanes = 8;
+  if (IN_CHANNELS % CHUNK != 0) {
+    lanes = clamp(IN_CHANNELS - channel, 0, 8);
+    channel = min(channel, (IN_CHANNELS - 1) / 8 * 8);
+  }
   const int y =
       tile.y * STRIDE_Y - pad_top + int(tap / TAPS_X * DILATION_Y + pixel / PATCH_WIDTH * (STRIDE_Y / PATCH_STRIDE_Y));
-  const int x =
-      tile.x * STRIDE_X - pad_left + int(tap % TAPS_X * DILATION_X + pixel % PATCH_WIDTH * (STRIDE_X / PATCH_STRIDE_X));
-  const int lanes = IN_CHANNELS % CHUNK == 0 ? 8 : clamp(IN_CHANNELS - channel, 0, 8);
-  return Source(tile.group * IN_CHANNELS + channel, y, x,
+  const int x = tile.x * STRIDE_X - pad_left +
+                int(tap % TAPS_X * DILATION_X + pixel % PATCH_WIDTH * (STRIDE_X / PATCH_STRIDE_X) + neighbour);
+  return Source(tile.group * IN_CHANNELS + channel, clamped(y, in_height), clamped(x, in_width),
                 is_within(y, in_height) && is_within(x, in_width) ? lanes : 0);
 }
 

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+
+#include "vulkan/compiler/cores.hpp"
+
+namespace inframe::vulkan {
+
+/// The unit in which kernels count shared memory: a uvec4.
+inline constexpr std::int64_t word_bytes = 16;
+
+/// The part of a convolution's result that a workgroup computes, and the input that it stages at a time.
+struct ConvTile {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  std::int64_t channels = 0;
+  std::int64_t chunk = 0;    ///< Input channels staged.
+  bool whole_window = true;  ///< A patch serves all taps. Otherwise each tap has its own, the size of the tile.
+  bool paired = false;       ///< A tap is two neighbouring pixels of one pack each.
+
+  [[nodiscard]] std::int64_t patch_height(const Window& window) const {
+    return whole_window ? window[0].span(height) : height;
+  }
+  [[nodiscard]] std::int64_t patch_width(const Window& window) const {
+    return whole_window ? window[1].span(width) + (paired ? 1 : 0) : width;
+  }
+
+  /// False where taps hardly overlap, as with a large stride or dilation.
+  [[nodiscard]] bool gains_from_whole_window(const Window& window) const {
+    return window[0].span(height) * window[1].span(width) <= window[0].taps * window[1].taps * height * width;
+  }
+};
+
+[[nodiscard]] std::int64_t input_channels(const Kernel& kernel);   ///< Of one group.
+[[nodiscard]] std::int64_t output_channels(const Kernel& kernel);  ///< Of one group.
+
+/// How many tiles lie side by side, over all pictures, groups and channels.
+[[nodiscard]] std::int64_t tiles_a_row(const Kernel& kernel, const ConvTile& tile);
+
+/// Writes what patch.glsl needs, but for TILE_HEIGHT and PATCH_HEIGHT.
+[[nodiscard]] Launch write_tiles(const Kernel& kernel, const ConvTile& tile, std::string file);
+
+}  // namespace inframe::vulkan

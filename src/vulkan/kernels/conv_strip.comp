@@ -1,0 +1,61 @@
+// A convolution on cooperative matrices whose weights fit in registers. A workgroup walks down a strip, PATCH_HEIGHT
+// lines of input and ROWS rows of output a step, so no line is loaded twice and the loop loads no weights. Each line
+// adds to the rows whose windows hold it, which take turns in a ring of sums. Two patches alternate in shared memory.
+
+#include "matrices.glsl"
+
+const int REACH = (TAPS_Y - 1) * DILATION_Y + 1;
+const int RING = (REACH + STRIDE_Y - 1) / STRIDE_Y;  // ROWS is a multiple of it.
+
+Tile at_step(Tile tile, int step) {
+  tile.y += step * ROWS;
+  return tile;
+}
+
+void compute(uint workgroup) {
+  const Tile tile = find_tile(workgroup);
+  const Share share = find_share(tile);
+  fetch(tile, 0);
+
+  Weights factors[TAPS_Y * TAPS_X][IN_BLOCKS][BLOCKS];
+  Sums sums[RING][BLOCKS];
+  [[unroll]] for (int block = 0; block < BLOCKS; block++) {
+    [[unroll]] for (int tap = 0; tap < TAPS_Y * TAPS_X; tap++) {
+      [[unroll]] for (int depth = 0; depth < IN_BLOCKS; depth++)
+        factors[tap][depth][block] = load_weights(share, block, tap, depth);
+    }
+    [[unroll]] for (int slot = 0; slot < RING; slot++)
+      sums[slot][block] = Sums(0.0);
+  }
+
+  const int rows = min(TILE_HEIGHT, out_height - tile.y);
+  const int steps = ((rows - 1) * STRIDE_Y + REACH + PATCH_HEIGHT - 1) / PATCH_HEIGHT;
+  [[dont_unroll]] for (int step = 0; step < steps; step++) {
+    const uint patch_start = (step & 1) * PATCH_WORDS;
+    stage_fetched(at_step(tile, step), 0, patch_start);
+    barrier();
+    if (step + 1 < steps) fetch(at_step(tile, step + 1), 0);
+
+    // Rows are counted from the first of the step before, so that they are never negative.
+    [[unroll]] for (int line = 0; line < PATCH_HEIGHT; line++) {
+      [[unroll]] for (int i = 0; i < TAPS_X * IN_BLOCKS; i++) {
+        const int tap_x = i / IN_BLOCKS, depth = i % IN_BLOCKS;
+        const Pixels pixels = load_pixels(share, patch_start, line, tap_x, depth);
+        [[unroll]] for (int tap_y = TAPS_Y - 1; tap_y >= 0; tap_y--) {
+          const int row = sliced(PATCH_HEIGHT + line - tap_y * DILATION_Y, STRIDE_Y);
+          if (row < 0) continue;
+          [[unroll]] for (int block = 0; block < BLOCKS; block++) {
+            sums[row % RING][block] =
+                coopMatMulAdd(pixels, factors[tap_y * TAPS_X + tap_x][depth][block], sums[row % RING][block]);
+          }
+        }
+      }
+      const int finished = sliced(PATCH_HEIGHT + line - (REACH - 1), STRIDE_Y);
+      if (finished < 0) continue;
+      const int row = (step - 1) * ROWS + finished;
+      if (is_within(row, rows)) store_row(tile, share, row, sums[finished % RING]);
+      [[unroll]] for (int block = 0; block < BLOCKS; block++)
+        sums[finished % RING][block] = Sums(0.0);
+    }
+  }
+}
