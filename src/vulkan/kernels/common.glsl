@@ -27,6 +27,6 @@ layout(local_size_x = THREADS) in;
 
 #define EACH_LANE(count) [[unroll]] for (int lane = 0; lane < (count); lane++)
 
-#include "arithmetic.glsl"
-#include "indices.glsl"
 #include "memory.glsl"
+#include "indices.glsl"
+#include "arithmetic.glsl"
