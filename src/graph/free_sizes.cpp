@@ -38,7 +38,9 @@ std::vector<std::byte> serialize_with_free_sizes(const Model& model) {
   }
   free_sizes(*proto.mutable_graph());
   std::vector<std::byte> bytes(proto.ByteSizeLong());
-  proto.SerializeWithCachedSizesToArray(reinterpret_cast<std::uint8_t*>(bytes.data()));
+  if (!proto.SerializeToArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    fail(ErrorCode::internal, "could not serialise {}", model.name());
+  }
   return bytes;
 }
 
