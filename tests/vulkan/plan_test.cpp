@@ -87,6 +87,7 @@ TEST(Barriers, BranchesThatShareOnlyAnInputAndTheOverflowWordsRunTogether) {
   add_step(plan, {1, 2}, {});
   finish(plan);
   std::vector<bool> barriers;
+  barriers.reserve(plan.dispatches.size());
   for (const Dispatch& dispatch : plan.dispatches) barriers.push_back(dispatch.barrier_before);
   EXPECT_EQ(barriers, (std::vector{false, true, false, true}));
   EXPECT_EQ(find_hazard(plan), std::nullopt);
