@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "graph/error_context.hpp"
 #include "graph/host_tensor.hpp"
@@ -103,10 +104,10 @@ ValueId Graph::add_unchecked(std::string_view op, std::vector<ValueId> inputs, A
 void Graph::remove_unused_nodes() {
   std::vector<bool> needed(values_.size());
   for (const ValueId output : outputs_) needed.at(output) = true;
-  for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-    values_[node->output].producer = no_node;
-    if (!needed[node->output]) continue;
-    for (const ValueId input : node->inputs) needed.at(input) = true;
+  for (const Node& node : std::views::reverse(nodes_)) {
+    values_[node.output].producer = no_node;
+    if (!needed[node.output]) continue;
+    for (const ValueId input : node.inputs) needed.at(input) = true;
   }
   std::erase_if(nodes_, [&](const Node& node) { return !needed[node.output]; });
   for (std::size_t index = 0; index < nodes_.size(); ++index) values_[nodes_[index].output].producer = index;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "graph/error_context.hpp"
@@ -34,9 +35,9 @@ bool defines_any(const NodeInfo& node, const Names& names) {
 Names used_values(const Model& model) {
   Names used;
   for (const TensorInfo& output : model.outputs()) used.insert(output.name);
-  for (auto node = model.nodes().rbegin(); node != model.nodes().rend(); ++node) {
-    if (!defines_any(*node, used)) continue;
-    for (const std::string& input : node->inputs) {
+  for (const NodeInfo& node : std::views::reverse(model.nodes())) {
+    if (!defines_any(node, used)) continue;
+    for (const std::string& input : node.inputs) {
       if (!input.empty()) used.insert(input);
     }
   }
@@ -162,13 +163,13 @@ class StageResolver {
 /// Adds to `wanted`, the values of a model that the host must know, all that they and the model's shapes come from.
 void add_host_values(const Model& model, Names& wanted) {
   const Names used = used_values(model);
-  for (auto node = model.nodes().rbegin(); node != model.nodes().rend(); ++node) {
-    const Operator* row = row_of(*node);
-    if (row == nullptr || !defines_any(*node, used)) continue;
-    const bool on_host = defines_any(*node, wanted);
-    for (std::size_t index = 0; index < node->inputs.size(); ++index) {
-      if (node->inputs[index].empty() || contains(row->onnx.spec_inputs, index)) continue;
-      if (on_host || contains(row->onnx.host_inputs, index)) wanted.insert(node->inputs[index]);
+  for (const NodeInfo& node : std::views::reverse(model.nodes())) {
+    const Operator* row = row_of(node);
+    if (row == nullptr || !defines_any(node, used)) continue;
+    const bool on_host = defines_any(node, wanted);
+    for (std::size_t index = 0; index < node.inputs.size(); ++index) {
+      if (node.inputs[index].empty() || contains(row->onnx.spec_inputs, index)) continue;
+      if (on_host || contains(row->onnx.host_inputs, index)) wanted.insert(node.inputs[index]);
     }
   }
 }
@@ -208,16 +209,16 @@ Graph specialize(const Chain& chain, std::span<const InputBinding> inputs) {
 
 std::vector<bool> shape_inputs(const Chain& chain) {
   Names chain_wanted;
-  for (auto stage = chain.stages.rbegin(); stage != chain.stages.rend(); ++stage) {
-    require_all_bound(*stage);
-    const Model& model = stage->model;
+  for (const Stage& stage : std::views::reverse(chain.stages)) {
+    require_all_bound(stage);
+    const Model& model = stage.model;
     Names wanted;
-    for (std::size_t index = 0; index < stage->outputs.size(); ++index) {
-      if (chain_wanted.erase(stage->outputs[index]) != 0) wanted.insert(model.outputs()[index].name);
+    for (std::size_t index = 0; index < stage.outputs.size(); ++index) {
+      if (chain_wanted.erase(stage.outputs[index]) != 0) wanted.insert(model.outputs()[index].name);
     }
     add_host_values(model, wanted);
-    for (std::size_t index = 0; index < stage->inputs.size(); ++index) {
-      if (wanted.contains(model.inputs()[index].name)) chain_wanted.insert(stage->inputs[index]);
+    for (std::size_t index = 0; index < stage.inputs.size(); ++index) {
+      if (wanted.contains(model.inputs()[index].name)) chain_wanted.insert(stage.inputs[index]);
     }
   }
   std::vector<bool> decides;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "core/visit_type.hpp"
 #include "graph/host_tensor.hpp"
@@ -20,7 +21,7 @@ ValueId reduce(const OnnxNode& node, std::string_view op, ValueId x) {
   std::ranges::sort(axes);
   const ValueId result = node.graph.add(op, {x}, {{"axes", axes}});
   if (node.attributes.integer("keepdims", 1) != 0) return result;
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) shape.erase(shape.begin() + *axis);
+  for (const std::int64_t axis : std::views::reverse(axes)) shape.erase(shape.begin() + axis);
   return node.graph.reshape(result, shape);
 }
 

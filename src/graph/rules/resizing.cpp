@@ -22,7 +22,8 @@ struct Scaling {
   /// Sizes are scaled in single precision, as the scales are stored: 10 * 0.7F is 7.
   void scale(std::size_t axis, float factor, bool to_nearest = false) {
     const float size = factor * static_cast<float>(shape[axis]);
-    if (!(factor > 0 && size < 0x1p48F)) misfit("axis {} cannot be scaled by {}", axis, factor);
+    if (!std::isfinite(factor) || factor <= 0 || size >= 0x1p48F)
+      misfit("axis {} cannot be scaled by {}", axis, factor);
     // A float cannot hold every size, and a factor of 1 must change none.
     if (factor != 1) shape[axis] = static_cast<std::int64_t>(to_nearest ? std::round(size) : size);
     scales[axis] = factor;
