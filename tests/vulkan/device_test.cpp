@@ -260,6 +260,19 @@ TEST_F(Faults, ValidationCatchesCopiesThatLackABarrier) {
   EXPECT_GT(take_validation_messages(), 0U);
 }
 
+TEST_F(Faults, ValidationCatchesADownloadThatIgnoresTheUploadsEvent) {
+  const auto& queues = device->context()->capabilities.queues;
+  if (!watched_options().validate) GTEST_SKIP() << "validation is off";
+  if (queues[vulkan::Lane::upload] == queues[vulkan::Lane::download]) GTEST_SKIP() << "one queue orders both copies";
+  driver().hides_progress = true;
+  const Tensor unordered = upload({1}).written_by({});
+  testing::internal::CaptureStderr();
+  EXPECT_TRUE(throws([&] { device->copy(unordered, staged({0})); }, ErrorCode::internal, {"SYNC-HAZARD", "RACING"}));
+  testing::internal::GetCapturedStderr();
+  driver().hides_progress = false;
+  EXPECT_GT(take_validation_messages(), 0U);
+}
+
 TEST_F(Faults, ValidationCatchesAPlanThatLacksABarrier) {
   if (!watched_options().validate) GTEST_SKIP() << "validation is off";
   const auto executable = prepare([](std::int64_t count) {
