@@ -67,7 +67,8 @@ class Executable {
  public:
   virtual ~Executable() = default;
 
-  /// Starts a run and returns without waiting for it. It begins after each input's and output's written() event.
+  /// Starts a run and returns without waiting for it. It begins after each input's and output's written() event,
+  /// and fails if an input's did.
   /// `inputs` are in the chain's order and belong to the device, except those for which reads_on_host() is true.
   /// `outputs` is empty, or has an entry for each output: a tensor of the device to write, or none to allocate one.
   virtual Run run(std::span<const Tensor> inputs, std::span<const Tensor> outputs) = 0;

@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "inframe/runtime.hpp"
+#include "runtime/events.hpp"
 #include "runtime/staged_executable.hpp"
 
 namespace inframe {
@@ -31,7 +32,7 @@ Event Device::copy(const Tensor& from, const Tensor& to) {
     fail(ErrorCode::invalid_argument, "cannot copy a tensor of {} bytes into one of {}", from.byte_size(),
          to.byte_size());
   }
-  std::memmove(to.bytes().data(), from.bytes().data(), from.byte_size());
+  std::memmove(as_destination(to).bytes().data(), from.bytes().data(), from.byte_size());
   return {};
 }
 

@@ -7,6 +7,27 @@
 namespace inframe {
 namespace {
 
+/// Waits, and gives what the wait threw, if anything.
+std::exception_ptr failure_of(const Event& event) {
+  try {
+    event.wait();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+class IgnoringFailure final : public Event::State {
+ public:
+  explicit IgnoringFailure(Event event) : event_(std::move(event)) {}
+
+  bool ready() override { return event_.ready(); }
+  void wait() override { failure_of(event_); }
+
+ private:
+  Event event_;
+};
+
 class AllOf final : public Event::State {
  public:
   explicit AllOf(std::vector<Event> events) : events_(std::move(events)) {}
@@ -15,15 +36,8 @@ class AllOf final : public Event::State {
 
   void wait() override {
     // Even after a failure, nothing may still be using the caller's memory when this returns.
-    std::exception_ptr failure;
-    for (const Event& event : events_) {
-      try {
-        event.wait();
-      } catch (...) {
-        if (!failure) failure = std::current_exception();
-      }
-    }
-    if (failure) std::rethrow_exception(failure);
+    for (const Event& event : events_) failure_of(event);
+    for (const Event& event : events_) event.wait();
   }
 
   std::optional<Interval> interval() override {
@@ -47,11 +61,7 @@ class FollowedBy final : public Event::State {
 
   bool ready() override {
     if (!event_.ready()) return false;
-    try {
-      wait();
-    } catch (const std::exception&) {
-      return true;  // A failure is for wait() to report.
-    }
+    if (!failure_of(event_)) wait();
     return true;
   }
 
@@ -82,6 +92,11 @@ Event all_of(std::vector<Event> events) {
 
 Event followed_by(Event event, std::function<void()> action) {
   return Event(std::make_shared<FollowedBy>(std::move(event), std::move(action)));
+}
+
+Tensor as_destination(const Tensor& tensor) {
+  if (!tensor.written().state()) return tensor;
+  return tensor.written_by(Event(std::make_shared<IgnoringFailure>(tensor.written())));
 }
 
 Run make_run(Event done, std::vector<Tensor> outputs) {

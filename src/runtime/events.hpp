@@ -14,6 +14,10 @@ namespace inframe {
 /// first finds the event to have happened. It must not throw.
 [[nodiscard]] Event followed_by(Event event, std::function<void()> action);
 
+/// The tensor as something to overwrite: the work that last wrote it is still waited for, but its failure is not passed
+/// on.
+[[nodiscard]] Tensor as_destination(const Tensor& tensor);
+
 /// A run whose outputs are known already.
 [[nodiscard]] Run make_run(Event done, std::vector<Tensor> outputs);
 

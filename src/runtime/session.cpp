@@ -114,7 +114,7 @@ class Session::State {
     std::vector<Event> events{started.done};
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (bound[i].on_host()) {
-        results[i] = download_into(bound[i], results[i], model_.outputs()[i].name);
+        results[i] = download_into(as_destination(bound[i]), results[i], model_.outputs()[i].name);
       } else if (!bound[i] && mode == Mode::blocking) {
         results[i] = to_host(results[i], transfers_);
       } else {

@@ -100,7 +100,10 @@ class ThreadedExecutable final : public Executable {
   void execute(Job& job) {
     try {
       for (const Tensor& tensor : job.inputs) tensor.written().wait();
-      for (const Tensor& tensor : job.outputs) tensor.written().wait();
+      for (Tensor& tensor : job.outputs) {
+        tensor = as_destination(tensor);
+        tensor.written().wait();
+      }
       const std::int64_t start = now_ns();
       job.results.set_value(written_by(blocking_->run(job.inputs, job.outputs).outputs.get(), job.done));
       job.finished.set_value({start, now_ns()});

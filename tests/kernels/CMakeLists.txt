@@ -1,0 +1,12 @@
+inframe_add_tests(kernels
+  case.cpp
+  convolution_test.cpp
+  corpus_test.cpp
+  element_wise_test.cpp
+  fusion_test.cpp
+  harness.cpp
+  layers.cpp
+  movement_test.cpp
+  network_test.cpp
+  reduction_test.cpp
+  sampling_test.cpp)

@@ -1,0 +1,169 @@
+#include "kernels/harness.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/platform.hpp"
+#include "support/support.hpp"
+#include "vulkan/compiler/barriers.hpp"
+#include "vulkan/compiler/compile.hpp"
+
+namespace inframe::test {
+namespace {
+
+struct Variant {
+  std::string name;
+  Precision precision;
+  RuntimeSettings settings;
+  bool fuses_everything = true;
+};
+
+std::vector<Variant> variants() {
+  const std::pair<const std::string, std::string> no_matrices{"vulkan.cooperative_matrices", "off"};
+  const std::pair<const std::string, std::string> no_loads{"vulkan.fuse_loads", "off"};
+  const std::pair<const std::string, std::string> no_stores{"vulkan.fuse_stores", "off"};
+  return {
+      {"fp32", Precision::fp32, {}},
+      {"fp16", Precision::fp16, {}},
+      {"fp16 without cooperative matrices", Precision::fp16, {no_matrices}},
+      {"fp32 without fused loads", Precision::fp32, {no_loads}, false},
+      {"fp32 without fused stores", Precision::fp32, {no_stores}, false},
+      {"fp16 without fusion", Precision::fp16, {no_loads, no_stores}, false},
+  };
+}
+
+constexpr vulkan::Target typical_card{.matrix = vulkan::MatrixShape{16, 16, 16},
+                                      .subgroup_size = 32,
+                                      .most_threads = 1024,
+                                      .shared_bytes = 49152,
+                                      .push_words = 64,
+                                      .int64 = true,
+                                      .float16 = true,
+                                      .can_round_to_even = true};
+
+class Devices final : public testing::Environment {
+ public:
+  const std::shared_ptr<Device>& get(const std::string& runtime) {
+    std::shared_ptr<Device>& device = opened_[runtime];
+    if (!device) device = choose_device({}, {.runtimes = {runtime}}).device;
+    return device;
+  }
+
+  void TearDown() override { opened_.clear(); }
+
+ private:
+  std::map<std::string, std::shared_ptr<Device>> opened_;
+};
+
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): GoogleTest takes environments before main() runs the tests.
+auto* const devices = static_cast<Devices*>(testing::AddGlobalTestEnvironment(new Devices));
+
+int seed_count() {
+  if (const auto count = platform::environment_variable("INFRAME_TEST_SEEDS")) return std::stoi(*count);
+  return gpu_is_real() ? 5 : 1;
+}
+
+std::vector<graph::InputBinding> input_bindings(const Bindings& inputs) {
+  std::vector<graph::InputBinding> bindings;
+  for (const NamedTensor& input : inputs) bindings.push_back({input.tensor.spec(), input.tensor});
+  return bindings;
+}
+
+/// Only around matrix products does the compiler hold tensors in fp16.
+bool multiplies_matrices(const Model& model) {
+  return std::ranges::any_of(model.nodes(), [](const NodeInfo& node) {
+    return node.op_type.starts_with("Conv") || node.op_type == "MatMul" || node.op_type == "Gemm";
+  });
+}
+
+std::string list_dispatches(const vulkan::Plan& plan) {
+  std::string text = "dispatches on a typical card:";
+  for (const vulkan::Dispatch& dispatch : plan.dispatches) {
+    text += fmt::format("\n  {}: {}", dispatch.kernel, fmt::join(dispatch.nodes, ", "));
+  }
+  return text;
+}
+
+std::size_t dispatches_from_first_product(const vulkan::Plan& plan) {
+  const auto multiplies = [](const vulkan::Dispatch& dispatch) { return dispatch.operations > 0; };
+  const auto first = std::ranges::find_if(plan.dispatches, multiplies);
+  return first == plan.dispatches.end() ? plan.dispatches.size() : plan.dispatches.end() - first;
+}
+
+double tolerance(const Case& drawn, const Variant& variant, const Tensor& right) {
+  const bool half = variant.precision == Precision::fp16 || right.type() == DataType::float16;
+  const double of_floats = half ? fp16_tolerance : fp32_tolerance;
+  if (is_floating(right.type())) return of_floats;
+  return drawn.rounds_to_integers ? std::max(of_floats, 1 / std::ranges::max(numbers(right))) : 0;
+}
+
+void expect_agreement(const Case& drawn, const Model& model, const Variant& variant, const Outputs& right) {
+  const Outputs found = Session(model, gpu(), variant.precision, variant.settings).run(drawn.inputs());
+  for (std::size_t i = 0; i < right.size(); ++i) {
+    EXPECT_LE(relative_error(found[i], right[i]), tolerance(drawn, variant, right[i]))
+        << "output " << i << " is " << to_string(found[i].shape()) << " and should be " << to_string(right[i].shape());
+  }
+}
+
+void check_variants(const Case& drawn) {
+  const Model model = drawn.model();
+  const Outputs right = Session(model, cpu()).run(drawn.inputs());
+  SCOPED_TRACE("graph:\n" + to_string(graph::specialize(Chain::of(model), input_bindings(drawn.inputs()))));
+
+  std::set<Names> tried;
+  for (const Variant& variant : variants()) {
+    if (variant.precision == Precision::fp16 && !multiplies_matrices(model)) continue;
+    SCOPED_TRACE("variant: " + variant.name);
+    EXPECT_NO_THROW({
+      const vulkan::Plan plan = checked_plan(model, drawn.inputs(), variant.precision, variant.settings);
+      if (!tried.insert(shader_sources(plan)).second) continue;
+      SCOPED_TRACE(list_dispatches(plan));
+      if (drawn.most_dispatches && variant.fuses_everything) {
+        EXPECT_LE(dispatches_from_first_product(plan), *drawn.most_dispatches);
+      }
+      expect_agreement(drawn, model, variant, right);
+    });
+  }
+}
+
+}  // namespace
+
+const std::shared_ptr<Device>& gpu() { return devices->get("vulkan"); }
+const std::shared_ptr<Device>& cpu() { return devices->get("cpu"); }
+bool gpu_is_real() { return gpu()->info().kind != DeviceKind::software_gpu; }
+
+void check(const std::string& label, const std::function<void(Case&)>& describe) {
+  const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
+  for (int round = 0; round < seed_count(); ++round) {
+    const std::string seed = fmt::format("{}.{} {} #{}", test.test_suite_name(), test.name(), label, round);
+    SCOPED_TRACE("case: " + seed);
+    EXPECT_NO_THROW({
+      Case drawn(seed, gpu_is_real());
+      describe(drawn);
+      check_variants(drawn);
+    });
+  }
+}
+
+Names shader_sources(const vulkan::Plan& plan) {
+  Names sources;
+  for (const vulkan::Dispatch& dispatch : plan.dispatches) sources.push_back(dispatch.source);
+  return sources;
+}
+
+vulkan::Plan checked_plan(const Model& model, const Bindings& inputs, Precision precision,
+                          const RuntimeSettings& settings) {
+  vulkan::Plan plan = vulkan::compile(Chain::of(model, precision), input_bindings(inputs), typical_card,
+                                      vulkan::CompileOptions::from(settings));
+  EXPECT_EQ(vulkan::find_hazard(plan), std::nullopt);
+  for (vulkan::Dispatch& dispatch : plan.dispatches) {
+    if (!std::exchange(dispatch.barrier_before, false)) continue;
+    EXPECT_NE(vulkan::find_hazard(plan), std::nullopt) << "nothing needs the barrier before " << dispatch.kernel;
+    dispatch.barrier_before = true;
+  }
+  return plan;
+}
+
+}  // namespace inframe::test
