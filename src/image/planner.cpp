@@ -100,10 +100,10 @@ void Planner::check_sources(std::span<const ImageFormat> sources) const {
 }
 
 void Planner::prepare(const PicturePlan& plan, const graph::Geometry& geometry) {
-  executable_.reset();
-  executable_bytes_ = 0;
   const std::vector<Segment>& segments = route_for(plan.sources.front().channels).segments();
+  // The old executable lives until the new one is there, so that the device need not load the models again.
   executable_ = device_->prepare_chain(assemble(segments, plan.sources, geometry, plan.precision), settings_);
+  executable_bytes_ = 0;
   executable_key_ = chain_key(plan, geometry);
 }
 
