@@ -1,0 +1,32 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp>=8.15)
+
+add_executable(inframe_cli
+  arguments.cpp
+  bench.cpp
+  console.cpp
+  devices.cpp
+  eval.cpp
+  inspect.cpp
+  jobs.cpp
+  main.cpp
+  npy.cpp
+  option_values.cpp
+  picture_format.cpp
+  picture_library.cpp
+  picture_reader.cpp
+  picture_writer.cpp
+  platform_posix.cpp
+  report.cpp
+  row_queue.cpp
+  run.cpp
+  run_frames.cpp
+  run_pictures.cpp
+  staged_file.cpp
+  timing.cpp)
+set_target_properties(inframe_cli PROPERTIES OUTPUT_NAME inframe)
+target_compile_definitions(inframe_cli PRIVATE "INFRAME_VERSION=\"${PROJECT_VERSION}\"")
+target_link_libraries(inframe_cli
+  PRIVATE inframe::inframe CLI11::CLI11 PkgConfig::vips fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+inframe_embed(inframe_cli inframe::cli::built_in_model ../models/upscaler-2x.onnx)

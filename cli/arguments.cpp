@@ -1,0 +1,181 @@
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <sstream>
+
+#include "commands.hpp"
+#include "failure.hpp"
+#include "option_values.hpp"
+
+namespace inframe::cli {
+namespace {
+
+using Text = const std::string&;
+
+// Options are handled in the order written, so that one can apply to the -m before it.
+CLI::Option* add(CLI::App& app, Text name, Text value_name, Text help, std::function<void(Text)> take) {
+  const auto take_all = [name, take = std::move(take)](const CLI::results_t& values) {
+    for (Text value : values) {
+      try {
+        take(value);
+      } catch (const UsageError& error) {
+        fail<UsageError>("{} '{}': {}", name.substr(name.find(',') + 1), value, error.what());
+      }
+    }
+    return true;
+  };
+  CLI::Option* option = app.add_option(name, take_all, help)->type_name(value_name);
+  return name.starts_with('-') ? option->trigger_on_parse() : option;
+}
+
+CLI::Option* add_path(CLI::App& app, Text name, Text value_name, Text help, std::filesystem::path& path) {
+  return add(app, name, value_name, help, [&path](Text text) {
+    if (!path.empty()) fail<UsageError>("it is given twice");
+    path = parse_path(text);
+  });
+}
+
+void add_device_options(CLI::App& app, DeviceOptions& device) {
+  add(app, "--runtime", "auto|NAME[,NAME...]", "Runtimes to try, such as vulkan or cpu. One name never falls back",
+      [&](Text text) { device.runtimes = parse_runtimes(text); });
+  add(app, "--device", "INDEX|NAME", "A device's index or part of its name, as `inframe devices` lists them",
+      [&](Text text) { device.device = text; });
+}
+
+void add_execution_options(CLI::App& app, DeviceOptions& device, Precision& precision) {
+  add_device_options(app, device);
+  add(app, "--precision", "auto|fp16|fp32", "How numbers are held inside the model",
+      [&](Text text) { precision = parse_precision(text); });
+  add(app, "--set", "RUNTIME.NAME=VALUE", "A setting of one runtime", [&](Text text) {
+    const auto [name, value] = parse_assignment(text);
+    device.settings[name] = value;
+  });
+}
+
+void add_pipeline_options(CLI::App& app, PipelineOptions& pipeline) {
+  add_execution_options(app, pipeline.device, pipeline.precision);
+  add(app, "--tile", "auto|off|PIXELS", "The side of a tile's kept part, in input pixels",
+      [&](Text text) { pipeline.tile = parse_tile(text); });
+  add(app, "--memory", "MB", "The most device memory to use",
+      [&](Text text) { pipeline.memory_budget = parse_megabytes(text); });
+}
+
+void add_model_options(CLI::App& app, std::vector<ModelArgument>& models) {
+  add(app, "-m,--model", "MODEL", "An ONNX model. Several make a chain; with none, the built-in 2x upscaler runs",
+      [&](Text text) { models.push_back({.path = parse_path(text)}); });
+  const auto last = [&models]() -> StageOptions& {
+    if (models.empty()) fail<UsageError>("it applies to the -m before it, and there is none");
+    return models.back().options;
+  };
+  add(app, "--range", "LO:HI[,LO:HI...]", "Black and white for the -m before it; several give one to each picture",
+      [last](Text text) {
+        std::vector<Range> ranges = parse_ranges(text);
+        if (ranges.size() == 1) {
+          last().input.range = ranges.front();
+        } else {
+          last().picture_ranges = std::move(ranges);
+        }
+      });
+  add(app, "--order", "rgb|bgr", "Channel order for the -m before it",
+      [last](Text text) { last().input.order = parse_order(text); });
+  add(app, "--mean", "A,B,C", "Subtracted after the range, for the -m before it",
+      [last](Text text) { last().input.mean = parse_mean(text); });
+  add(app, "--std", "A,B,C", "Divided by after the mean, for the -m before it",
+      [last](Text text) { last().input.deviation = parse_deviation(text); });
+}
+
+void describe_options(CLI::App& app, RunCommand& run) {
+  app.description("Run pictures or video frames through models");
+  app.footer(R"(Examples:
+  inframe run photo.jpg -o big.png
+  inframe run frames/ -o clean/ -m denoise.onnx -m upscale.onnx --skip-existing
+  inframe run colour.png albedo.png normal.png -o clean.png -m oidn.onnx --range 0:1,0:1,-1:1)");
+  add(app, "INPUT", "PATH", "Pictures, folders, or - for standard input",
+      [&](Text text) { run.inputs.push_back(parse_path(text)); })
+      ->required()
+      ->expected(1, -1)
+      ->allow_extra_args();
+  add_path(app, "-o,--output", "PATH", "A picture, a folder, or - for standard output", run.output)->required();
+  add_model_options(app, run.models);
+  add(app, "--fit", "auto|tile|resize", "How a picture meets a model of a fixed size",
+      [&](Text text) { run.fit = parse_fit(text); });
+  add_pipeline_options(app, run.pipeline);
+  CLI::Option* raw = add(app, "--raw", "WxH", "The pipe carries rgb24 frames of this size",
+                         [&](Text text) { run.raw = parse_size(text); });
+  add(app, "--format", "png|jpg|tif|webp", "For results in a folder (default: each input's own) or a pipe (png)",
+      [&](Text text) { run.extension = parse_format(text); })
+      ->excludes(raw);
+  app.add_flag("--skip-existing", run.skip_existing, "Leave out the pictures whose results exist")->excludes(raw);
+  add(app, "--shard", "I/N", "Do only the I-th of every N pictures. I counts from 1, and 0 means the same as N",
+      [&](Text text) { run.shard = parse_shard(text); })
+      ->excludes(raw);
+  add_path(app, "--report", "FILE.json", "Write what was done", run.report);
+  add_path(app, "--trace", "FILE.json", "Write the device's timeline, for Perfetto or chrome://tracing", run.trace);
+}
+
+void describe_options(CLI::App& app, EvalCommand& eval) {
+  app.description("Run a model on tensors in .npy files");
+  add_path(app, "MODEL", "PATH", "An ONNX model", eval.model)->required();
+  add(app, "--input", "NAME=FILE.npy", "One of the model's inputs", [&](Text text) {
+    const auto [name, path] = parse_assignment(text);
+    eval.inputs.emplace_back(name, parse_path(path));
+  });
+  add_path(app, "-o,--output", "DIR", "The folder for output_0.npy and so on", eval.folder)->required();
+  add_execution_options(app, eval.session.device, eval.session.precision);
+  add_path(app, "--report", "FILE.json", "Write what was done", eval.report);
+}
+
+void describe_options(CLI::App& app, InspectCommand& inspect) {
+  app.description("Show what a model takes and gives, how it tiles, and where it can run");
+  add_path(app, "MODEL", "PATH", "An ONNX model", inspect.model)->required();
+  add_device_options(app, inspect.device);
+  app.add_flag("--json", inspect.json, "Print JSON");
+}
+
+void describe_options(CLI::App& app, DevicesCommand& devices) {
+  app.description("List the runtimes and their devices, and say what is missing");
+  app.add_flag("--json", devices.json, "Print JSON");
+}
+
+void describe_options(CLI::App& app, BenchCommand& bench) {
+  app.description("Time a picture model on 8-bit RGB frames");
+  add_path(app, "MODEL", "PATH", "An ONNX model", bench.model)->required();
+  add(app, "--size", "WxH", "The size of a frame", [&](Text text) { bench.size = parse_size(text); })->required();
+  add_pipeline_options(app, bench.pipeline);
+  app.add_flag("--profile", bench.profile, "List every dispatch too");
+  app.add_flag("--json", bench.json, "Print JSON");
+}
+
+template <class Kind>
+void add_command(CLI::App& app, Text name, std::optional<Command>& chosen) {
+  const auto command = std::make_shared<Kind>();
+  describe_options(*app.add_subcommand(name)->callback([command, &chosen] { chosen = *command; }), *command);
+}
+
+}  // namespace
+
+Command parse_arguments(int count, char** arguments) {
+  CLI::App app("Runs ONNX models on pictures, video frames and tensors, on the GPU where there is one.", "inframe");
+  app.set_version_flag("--version", "inframe " INFRAME_VERSION);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(36);
+  app.get_formatter()->enable_footer_formatting(false);
+  std::optional<Command> chosen;
+  add_command<RunCommand>(app, "run", chosen);
+  add_command<EvalCommand>(app, "eval", chosen);
+  add_command<InspectCommand>(app, "inspect", chosen);
+  add_command<DevicesCommand>(app, "devices", chosen);
+  add_command<BenchCommand>(app, "bench", chosen);
+  try {
+    app.parse(count, app.ensure_utf8(arguments));
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    return PrintCommand{text.str()};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  if (!chosen) fail<UsageError>("expected a command: run, eval, inspect, devices or bench");
+  return *chosen;
+}
+
+}  // namespace inframe::cli

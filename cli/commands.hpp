@@ -1,0 +1,91 @@
+#pragma once
+
+// The commands, as the arguments describe them. Each execute() returns the exit status, or throws.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "console.hpp"
+#include "inframe/image_pipeline.hpp"
+#include "inframe/session.hpp"
+
+namespace inframe::cli {
+
+struct Size {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+};
+
+/// Every count-th job, starting with the one at `first`, which counts from 0.
+struct Shard {
+  std::size_t first = 0;
+  std::size_t count = 1;
+};
+
+struct ModelArgument {
+  std::filesystem::path path;
+  StageOptions options;
+};
+
+struct RunCommand {
+  std::vector<std::filesystem::path> inputs;
+  std::filesystem::path output;
+  std::vector<ModelArgument> models;  ///< Empty for the built-in upscaler.
+  Fit fit = Fit::automatic;
+  PipelineOptions pipeline;
+  std::optional<Size> raw;
+  std::string extension;  ///< Of results in a folder or a pipe, with its dot. Empty if --format is not given.
+  bool skip_existing = false;
+  Shard shard;
+  std::filesystem::path report;
+  std::filesystem::path trace;
+};
+
+struct EvalCommand {
+  std::filesystem::path model;
+  std::vector<std::pair<std::string, std::filesystem::path>> inputs;
+  std::filesystem::path folder;
+  SessionOptions session;
+  std::filesystem::path report;
+};
+
+struct InspectCommand {
+  std::filesystem::path model;
+  DeviceOptions device;
+  bool json = false;
+};
+
+struct DevicesCommand {
+  bool json = false;
+};
+
+struct BenchCommand {
+  std::filesystem::path model;
+  Size size;
+  PipelineOptions pipeline;
+  bool profile = false;
+  bool json = false;
+};
+
+/// --help and --version.
+struct PrintCommand {
+  std::string text;
+};
+
+using Command = std::variant<RunCommand, EvalCommand, InspectCommand, DevicesCommand, BenchCommand, PrintCommand>;
+
+/// Throws UsageError.
+[[nodiscard]] Command parse_arguments(int count, char** arguments);
+
+int execute(const RunCommand& command, Console& console);
+int execute(const EvalCommand& command, Console& console);
+int execute(const InspectCommand& command, Console& console);
+int execute(const DevicesCommand& command, Console& console);
+int execute(const BenchCommand& command, Console& console);
+
+}  // namespace inframe::cli

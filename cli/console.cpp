@@ -1,0 +1,88 @@
+#include "console.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "failure.hpp"
+#include "platform.hpp"
+
+namespace inframe::cli {
+namespace {
+
+constexpr std::int64_t bar_width = 30;
+constexpr double seconds_between_draws = 0.1;
+
+void write_message(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+std::string draw_bar(std::int64_t done, std::int64_t total, std::string_view unit, double seconds) {
+  if (total == 0) return fmt::format("{}, {:.1f} a second", count_of(done, unit), done / seconds);
+  const std::string filled(done * bar_width / total, '#');
+  std::string bar = fmt::format("[{:<{}}] {} of {}", filled, bar_width, done, count_of(total, unit));
+  if (done > 0) bar += fmt::format(", {:.0f} s left", seconds * (total - done) / done);
+  return bar;
+}
+
+}  // namespace
+
+Console::Console() : terminal_(platform::standard_error_is_terminal()) {}
+
+Console::~Console() { erase_bar(); }
+
+void Console::note(std::string_view text) {
+  const std::scoped_lock lock(mutex_);
+  print("", text);
+}
+
+void Console::error(std::string_view text) {
+  const std::scoped_lock lock(mutex_);
+  print("error: ", text);
+}
+
+void Console::warn(const std::string& text) {
+  const std::scoped_lock lock(mutex_);
+  if (std::ranges::find(warnings_, text) != warnings_.end()) return;
+  warnings_.push_back(text);
+  print("warning: ", text);
+}
+
+std::vector<std::string> Console::warnings() const {
+  const std::scoped_lock lock(mutex_);
+  return warnings_;
+}
+
+void Console::progress(std::int64_t done, std::int64_t total, std::string_view unit) {
+  if (!terminal_) return;
+  const std::scoped_lock lock(mutex_);
+  const double now = seconds();
+  if (bar_length_ > 0 && now - drawn_at_ < seconds_between_draws) return;
+  const std::string bar = draw_bar(done, total, unit, now);
+  bar_length_ = std::max(bar_length_, bar.size());
+  write_message(fmt::format("\r{:<{}}", bar, bar_length_));
+  drawn_at_ = now;
+}
+
+double Console::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+void Console::print(std::string_view prefix, std::string_view text) {
+  erase_bar();
+  write_message(fmt::format("inframe: {}{}\n", prefix, text));
+}
+
+void Console::erase_bar() {
+  if (bar_length_ > 0) write_message('\r' + std::string(bar_length_, ' ') + '\r');
+  bar_length_ = 0;
+}
+
+std::string count_of(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void print_result(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail("cannot write to standard output: {}", system_reason());
+  }
+}
+
+}  // namespace inframe::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace inframe::cli {
+
+/// Messages and progress, on standard error. Safe to use from any thread.
+class Console {
+ public:
+  Console();
+  ~Console();
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+
+  void note(std::string_view text);
+  void error(std::string_view text);
+  /// Says each warning only once.
+  void warn(const std::string& text);
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+  /// Draws a bar, on a terminal only. A `total` of 0 means that it is unknown.
+  void progress(std::int64_t done, std::int64_t total, std::string_view unit);
+
+  /// Since the console was made.
+  [[nodiscard]] double seconds() const;
+
+ private:
+  void print(std::string_view prefix, std::string_view text);
+  void erase_bar();
+
+  const bool terminal_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  mutable std::mutex mutex_;
+  std::vector<std::string> warnings_;
+  std::size_t bar_length_ = 0;
+  double drawn_at_ = 0;
+};
+
+/// As in "1 picture" and "2 pictures".
+[[nodiscard]] std::string count_of(std::int64_t count, std::string_view noun);
+
+/// Writes a command's result to standard output. Throws if it cannot.
+void print_result(std::string_view text);
+
+}  // namespace inframe::cli

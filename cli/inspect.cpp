@@ -1,0 +1,199 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "failure.hpp"
+#include "inframe/error.hpp"
+#include "report.hpp"
+
+namespace inframe::cli {
+namespace {
+
+struct Findings {
+  Model model;
+  std::map<std::string, int> operators;
+  std::optional<StageDescription> picture;
+  std::string why_no_picture;
+  std::vector<Attempt> verdicts;
+};
+
+Attempt ask(const std::string& runtime, const Model& model, DeviceOptions options) {
+  Attempt attempt{.runtime = runtime};
+  try {
+    options.runtimes = {runtime};
+    // With no model to accept, the choice is the device alone, whose verdict then comes with its nodes.
+    const std::shared_ptr<Device> device = choose_device({}, options).device;
+    attempt.device = device->info().name;
+    attempt.verdict = device->check(model);
+  } catch (const Error& error) {
+    attempt.verdict.reason = error.what();
+    std::ranges::replace(attempt.verdict.reason, '\n', ' ');
+  }
+  return attempt;
+}
+
+Findings examine(const InspectCommand& command) {
+  Findings findings{.model = Model::load(command.model)};
+  for (const NodeInfo& node : findings.model.nodes()) {
+    ++findings.operators[node.domain.empty() ? node.op_type : node.domain + '.' + node.op_type];
+  }
+  try {
+    findings.picture = describe(findings.model);
+  } catch (const Error& error) {
+    findings.why_no_picture = error.what();
+  }
+  const std::vector<std::string>& asked = command.device.runtimes;
+  for (const auto& runtime : runtimes()) {
+    if (!asked.empty() && std::ranges::find(asked, runtime->name()) == asked.end()) continue;
+    findings.verdicts.push_back(ask(runtime->name(), findings.model, command.device));
+  }
+  return findings;
+}
+
+// A dimension is its size, else its name, else null.
+Json shape_json(const std::vector<Dimension>& dimensions) {
+  Json shape = Json::array();
+  for (const Dimension& dimension : dimensions) {
+    if (dimension.size) {
+      shape.push_back(*dimension.size);
+    } else {
+      shape.push_back(dimension.name.empty() ? Json() : Json(dimension.name));
+    }
+  }
+  return shape;
+}
+
+Json tensors_json(const std::vector<TensorInfo>& tensors) {
+  Json all = Json::array();
+  for (const TensorInfo& tensor : tensors) {
+    all.push_back({{"name", tensor.name},
+                   {"type", to_string(tensor.type)},
+                   {"shape", tensor.dimensions ? shape_json(*tensor.dimensions) : Json()}});
+  }
+  return all;
+}
+
+Json convention_json(const TensorConvention& tensor) {
+  const Convention& convention = tensor.convention;
+  return {{"layout", to_string(tensor.layout)},
+          {"type", to_string(tensor.type)},
+          {"channels", tensor.channels},
+          {"order", to_string(*convention.order)},
+          {"range", {convention.range->low, convention.range->high}},
+          {"mean", convention.mean},
+          {"std", convention.deviation}};
+}
+
+Json axis_json(const AxisDescription& axis) {
+  return {{"scale", axis.scale},
+          {"halo", axis.halo},
+          {"alignment", axis.alignment},
+          {"size_multiple", axis.size_multiple},
+          {"fixed_size", axis.fixed_size ? Json(*axis.fixed_size) : Json()}};
+}
+
+Json picture_json(const StageDescription& picture) {
+  Json inputs = Json::array();
+  for (const TensorConvention& input : picture.inputs) inputs.push_back(convention_json(input));
+  return {{"inputs", inputs},
+          {"output", convention_json(picture.output)},
+          {"fit", to_string(picture.fit)},
+          {"horizontal", axis_json(picture.horizontal)},
+          {"vertical", axis_json(picture.vertical)},
+          {"exact", picture.exact()},
+          {"inexact_reason", picture.inexact_reason}};
+}
+
+std::string as_json(const Findings& findings) {
+  Json verdicts = Json::array();
+  for (const Attempt& verdict : findings.verdicts) verdicts.push_back(to_json(verdict));
+  const Model& model = findings.model;
+  return to_text({{"model", model.name()},
+                  {"opset", model.opset()},
+                  {"inputs", tensors_json(model.inputs())},
+                  {"outputs", tensors_json(model.outputs())},
+                  {"metadata", model.metadata()},
+                  {"operators", findings.operators},
+                  {"picture", findings.picture ? picture_json(*findings.picture) : Json()},
+                  {"runtimes", verdicts}});
+}
+
+// One line for a terminal. Control characters in a model's text are shown, not obeyed.
+std::string line(std::string_view label, std::string_view text) {
+  std::string shown;
+  for (const char letter : fmt::format("{:<14}{}", label, text)) {
+    const auto code = static_cast<unsigned char>(letter);
+    shown += code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
+  }
+  return shown + '\n';
+}
+
+std::string convention_prose(const TensorConvention& tensor) {
+  const Convention& convention = tensor.convention;
+  std::string text = fmt::format("{}, {} {}, range {}:{}", count_of(tensor.channels, "channel"), to_string(tensor.type),
+                                 to_string(tensor.layout), convention.range->low, convention.range->high);
+  if (tensor.channels > 1) text += fmt::format(", order {}", to_string(*convention.order));
+  if (!convention.mean.empty()) text += fmt::format(", mean {}", fmt::join(convention.mean, ","));
+  if (!convention.deviation.empty()) text += fmt::format(", std {}", fmt::join(convention.deviation, ","));
+  return text;
+}
+
+template <class Value>
+std::string both_axes(const StageDescription& picture, Value AxisDescription::* member) {
+  const Value across = picture.horizontal.*member;
+  const Value down = picture.vertical.*member;
+  return across == down ? fmt::to_string(across) : fmt::format("{} across, {} down", across, down);
+}
+
+std::string picture_prose(const StageDescription& picture) {
+  std::string text;
+  for (const TensorConvention& input : picture.inputs) text += line("picture in", convention_prose(input));
+  text += line("picture out", convention_prose(picture.output));
+  text += line("scale", both_axes(picture, &AxisDescription::scale));
+  text += line("halo", both_axes(picture, &AxisDescription::halo));
+  text += line("alignment", both_axes(picture, &AxisDescription::alignment));
+  text += line("size multiple", both_axes(picture, &AxisDescription::size_multiple));
+  const auto side = [](const AxisDescription& axis) {
+    return axis.fixed_size ? fmt::to_string(*axis.fixed_size) : "any";
+  };
+  text += line("runs at", fmt::format("{} width, {} height", side(picture.horizontal), side(picture.vertical)));
+  text += line("fit", to_string(picture.fit));
+  return text + line("tiling", picture.exact() ? "exact" : "not exact: " + picture.inexact_reason);
+}
+
+std::string verdict_prose(const Attempt& attempt) {
+  if (attempt.verdict.accepted()) return line(attempt.runtime, "can run it on " + attempt.device);
+  std::string text = line(attempt.runtime, "cannot run it: " + attempt.verdict.reason);
+  for (const NodeRefusal& node : attempt.verdict.nodes) {
+    text += line("", fmt::format("{} '{}': {}", node.op_type, node.node, node.reason));
+  }
+  return text;
+}
+
+std::string as_prose(const Findings& findings) {
+  const Model& model = findings.model;
+  std::string text = line("model", fmt::format("{}, opset {}", model.name(), model.opset()));
+  for (const TensorInfo& input : model.inputs()) text += line("input", input.name + ": " + to_string(input));
+  for (const TensorInfo& output : model.outputs()) text += line("output", output.name + ": " + to_string(output));
+  for (const auto& [key, value] : model.metadata()) text += line("metadata", fmt::format("{}: {}", key, value));
+  std::vector<std::string> operators;
+  operators.reserve(findings.operators.size());
+  for (const auto& [name, count] : findings.operators) operators.push_back(fmt::format("{} {}", count, name));
+  text += line("nodes", fmt::to_string(fmt::join(operators, ", "))) + '\n';
+  text += findings.picture ? picture_prose(*findings.picture) : line("no pictures", findings.why_no_picture);
+  text += '\n';
+  for (const Attempt& verdict : findings.verdicts) text += verdict_prose(verdict);
+  return text;
+}
+
+}  // namespace
+
+int execute(const InspectCommand& command, Console& /*console*/) {
+  const Findings findings = examine(command);
+  print_result(command.json ? as_json(findings) : as_prose(findings));
+  return exit_done;
+}
+
+}  // namespace inframe::cli

@@ -1,0 +1,129 @@
+#include "jobs.hpp"
+
+#include <algorithm>
+
+#include "failure.hpp"
+
+namespace inframe::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+
+// A path that cannot be examined counts as a file, and is reported when it is opened.
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return !is_pipe(path) && fs::is_directory(path, ignored);
+}
+
+// The file itself, or the pictures in the folder, in an order that is the same on every machine.
+Paths list_pictures(const fs::path& input, Console& console) {
+  if (!is_folder(input)) return {input};
+  Paths pictures;
+  Paths others;
+  for (const fs::path& path : fs::directory_iterator(input)) {
+    if (path.filename().string().starts_with('.') || is_folder(path)) continue;
+    (format_for(path.extension()) != nullptr ? pictures : others).push_back(path);
+  }
+  if (pictures.empty()) fail("there is no {} picture in the folder {}", picture_format_names, input.string());
+  if (!others.empty()) {
+    console.note(fmt::format("leaving out {} not named as a picture, such as {}", count_of(std::ssize(others), "file"),
+                             std::ranges::min(others).string()));
+  }
+  std::ranges::sort(pictures);
+  return pictures;
+}
+
+std::vector<Job> each_alone(const Paths& inputs, Console& console) {
+  std::vector<Job> jobs;
+  for (const fs::path& input : inputs) {
+    for (const fs::path& picture : list_pictures(input, console)) jobs.push_back({.sources = {picture}});
+  }
+  return jobs;
+}
+
+// Each input gives one of the model's pictures, and a job takes the n-th file of each.
+std::vector<Job> side_by_side(const Paths& inputs, std::size_t source_count, Console& console) {
+  if (inputs.size() != source_count) {
+    fail("the model takes {0} pictures at a time, so name {0} files or {0} folders in its order, not {1}", source_count,
+         inputs.size());
+  }
+  std::vector<Job> jobs = each_alone({inputs.front()}, console);
+  for (const fs::path& input : std::span(inputs).subspan(1)) {
+    const Paths pictures = list_pictures(input, console);
+    if (pictures.size() != jobs.size()) {
+      fail("{} has {}, but {} has {}; the model takes one of each", inputs.front().string(),
+           count_of(std::ssize(jobs), "picture"), input.string(), pictures.size());
+    }
+    for (std::size_t job = 0; job < jobs.size(); ++job) jobs[job].sources.push_back(pictures[job]);
+  }
+  return jobs;
+}
+
+bool writes_into_folder(const RunCommand& command, std::size_t job_count) {
+  const fs::path& output = command.output;
+  if (is_folder(output)) return true;
+  if (is_pipe(output) || format_for(output.extension()) != nullptr) return false;
+  return !output.has_extension() || job_count > 1 || std::ranges::any_of(command.inputs, is_folder);
+}
+
+void name_in_folder(Job& job, const RunCommand& command) {
+  const fs::path& source = job.sources.front();
+  if (is_pipe(source)) fail<UsageError>("a picture from standard input has no name; give -o a file or -");
+  job.output = command.output / source.filename();
+  if (!command.extension.empty()) job.output.replace_extension(command.extension);
+  if (format_for(job.output.extension()) == nullptr) job.output += ".png";
+  job.format = format_for(job.output.extension());
+}
+
+void name_as_given(Job& job, const RunCommand& command) {
+  job.output = command.output;
+  const PictureFormat* asked = format_for(command.extension);
+  if (is_pipe(job.output)) {
+    job.format = asked != nullptr ? asked : format_for(".png");
+    return;
+  }
+  job.format = format_for(job.output.extension());
+  if (job.format == nullptr) fail("cannot write {}: its name must end in {}", job.output.string(), picture_extensions);
+  if (asked != nullptr && asked != job.format) {
+    fail<UsageError>("--format asks for {}, but {} is named as {}", asked->name, job.output.string(), job.format->name);
+  }
+}
+
+bool is_done(const Job& job) {
+  std::error_code ignored;
+  return !is_pipe(job.output) && fs::is_regular_file(job.output, ignored);
+}
+
+}  // namespace
+
+Batch plan_jobs(const RunCommand& command, std::size_t source_count, FileLedger& ledger, Console& console) {
+  std::vector<Job> jobs =
+      source_count == 1 ? each_alone(command.inputs, console) : side_by_side(command.inputs, source_count, console);
+  Batch batch;
+  if (writes_into_folder(command, jobs.size())) {
+    batch.folder = command.output;
+    for (Job& job : jobs) name_in_folder(job, command);
+  } else if (jobs.size() == 1) {
+    name_as_given(jobs.front(), command);
+  } else {
+    fail<UsageError>("{} results cannot all be written to {}; give -o a folder", jobs.size(), command.output.string());
+  }
+
+  for (const Job& job : jobs) {
+    for (const fs::path& source : job.sources) ledger.will_read(source);
+  }
+  for (const Job& job : jobs) ledger.will_write(job.output, "the result of " + job.sources.front().string());
+
+  // The share is fixed before finished jobs are dropped, so it does not depend on what other shards have done.
+  for (std::size_t job = command.shard.first; job < jobs.size(); job += command.shard.count) {
+    if (command.skip_existing && is_done(jobs[job])) {
+      ++batch.skipped;
+    } else {
+      batch.jobs.push_back(std::move(jobs[job]));
+    }
+  }
+  return batch;
+}
+
+}  // namespace inframe::cli

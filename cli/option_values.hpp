@@ -1,0 +1,33 @@
+#pragma once
+
+// The values of options. A parser throws UsageError, saying what it expected.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "commands.hpp"
+
+namespace inframe::cli {
+
+[[nodiscard]] Size parse_size(std::string_view text);
+[[nodiscard]] Shard parse_shard(std::string_view text);
+[[nodiscard]] std::vector<Range> parse_ranges(std::string_view text);
+[[nodiscard]] std::vector<float> parse_mean(std::string_view text);
+[[nodiscard]] std::vector<float> parse_deviation(std::string_view text);
+[[nodiscard]] std::int64_t parse_tile(std::string_view text);
+/// Gives bytes.
+[[nodiscard]] std::size_t parse_megabytes(std::string_view text);
+[[nodiscard]] std::pair<std::string, std::string> parse_assignment(std::string_view text);
+[[nodiscard]] std::vector<std::string> parse_runtimes(std::string_view text);
+[[nodiscard]] Precision parse_precision(std::string_view text);
+[[nodiscard]] ChannelOrder parse_order(std::string_view text);
+[[nodiscard]] Fit parse_fit(std::string_view text);
+/// Gives the extension, with its dot.
+[[nodiscard]] std::string parse_format(std::string_view text);
+[[nodiscard]] std::filesystem::path parse_path(std::string_view text);
+
+}  // namespace inframe::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+// Everything in the command line that differs between operating systems.
+
+#include <cstddef>
+#include <span>
+
+namespace inframe::cli::platform {
+
+/// Makes standard input and output carry bytes as they are, and a closed pipe or a file size limit an ordinary error.
+void prepare_streams();
+
+[[nodiscard]] bool standard_error_is_terminal();
+
+/// Fills `bytes`, or as many as are left, and returns how many. It holds no lock, so the program may end meanwhile.
+[[nodiscard]] std::size_t read_standard_input(std::span<std::byte> bytes);
+
+}  // namespace inframe::cli::platform

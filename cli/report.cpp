@@ -1,0 +1,64 @@
+#include "report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace inframe::cli {
+
+std::string to_text(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+Json to_json(const Attempt& attempt) {
+  Json nodes = Json::array();
+  for (const NodeRefusal& node : attempt.verdict.nodes) {
+    nodes.push_back({{"node", node.node}, {"op_type", node.op_type}, {"reason", node.reason}});
+  }
+  return {{"runtime", attempt.runtime},
+          {"device", attempt.device},
+          {"accepted", attempt.verdict.accepted()},
+          {"reason", attempt.verdict.reason},
+          {"nodes", nodes}};
+}
+
+Json to_json(const PipelineReport& report, const Choice& choice, const Console& console) {
+  Json attempts = Json::array();
+  for (const Attempt& attempt : choice.attempts) attempts.push_back(to_json(attempt));
+  return {{"runtime", report.runtime},
+          {"device", report.device},
+          {"precision", to_string(report.precision)},
+          {"tiles", report.tiles},
+          {"exact", report.exact},
+          {"uploaded_bytes", report.uploaded_bytes},
+          {"downloaded_bytes", report.downloaded_bytes},
+          {"peak_device_bytes", report.peak_device_bytes},
+          {"warnings", console.warnings()},
+          {"attempts", attempts},
+          {"seconds", console.seconds()}};
+}
+
+Precision precision_in_effect(Precision used, std::span<const Model> models) {
+  if (used != Precision::automatic) return used;
+  const auto has_half = [](const std::vector<TensorInfo>& tensors) {
+    return std::ranges::count(tensors, DataType::float16, &TensorInfo::type) > 0;
+  };
+  const auto is_half = [&](const Model& model) { return has_half(model.inputs()) || has_half(model.outputs()); };
+  return std::ranges::all_of(models, is_half) ? Precision::fp16 : Precision::fp32;
+}
+
+void explain(const Choice& choice, Precision asked, Console& console) {
+  for (const Attempt& attempt : choice.attempts) {
+    if (attempt.verdict.accepted()) continue;
+    console.note(fmt::format("not using {}: {}", attempt.runtime, attempt.verdict.reason));
+  }
+  const DeviceInfo& device = choice.device->info();
+  if (asked != Precision::automatic && !device.chooses_precision) {
+    console.note(fmt::format("{} runs models in their own types, whatever --precision says", device.runtime));
+  }
+}
+
+std::string where_it_ran(const PipelineReport& report) {
+  return fmt::format("on {} ({}, {})", report.device, report.runtime, to_string(report.precision));
+}
+
+}  // namespace inframe::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+// What the commands say of their work.
+
+#include <nlohmann/json_fwd.hpp>
+#include <span>
+#include <string>
+
+#include "console.hpp"
+#include "inframe/choice.hpp"
+#include "inframe/image_report.hpp"
+
+namespace inframe::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// Indented, with a newline at the end. Bytes that are not UTF-8 become U+FFFD.
+[[nodiscard]] std::string to_text(const Json& json);
+
+[[nodiscard]] Json to_json(const Attempt& attempt);
+
+/// The keys that every --report has. Its warnings are the console's.
+[[nodiscard]] Json to_json(const PipelineReport& report, const Choice& choice, const Console& console);
+
+/// `used`, or if that is automatic, the precision of the models' own inputs and outputs.
+[[nodiscard]] Precision precision_in_effect(Precision used, std::span<const Model> models);
+
+/// Says why the runtimes before the chosen one were passed over, and whether it ignores the precision asked for.
+void explain(const Choice& choice, Precision asked, Console& console);
+
+/// As in "on NVIDIA H100 (vulkan, fp16)".
+[[nodiscard]] std::string where_it_ran(const PipelineReport& report);
+
+}  // namespace inframe::cli

@@ -1,0 +1,140 @@
+#include "run_pictures.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "failure.hpp"
+#include "inframe/error.hpp"
+#include "picture_reader.hpp"
+#include "picture_writer.hpp"
+
+namespace inframe::cli {
+namespace {
+
+// What one job may hold of its sources and of its result. A picture within these bounds keeps the pipeline only while
+// the device works on it; a larger one streams through by bands.
+struct Allowance {
+  std::size_t source_bytes;
+  std::size_t result_bytes;
+};
+
+// Enough for 24 megapixels at 2x.
+constexpr Allowance among_many{std::size_t{72} << 20, std::size_t{288} << 20};
+// With nobody waiting for the pipeline, it is enough to keep the encoder busy.
+constexpr Allowance alone{std::size_t{8} << 20, std::size_t{32} << 20};
+
+// The pipeline, for threads that take turns.
+class SharedPipeline {
+ public:
+  explicit SharedPipeline(ImagePipeline& pipeline) : pipeline_(pipeline) {}
+
+  ImageFormat result_format(const ImageFormat& source) {
+    const std::scoped_lock turn(mutex_);
+    return pipeline_.result_format(source);
+  }
+
+  void run(std::span<const RowSource> sources, const RowWriter& write) {
+    const std::scoped_lock turn(mutex_);
+    pipeline_.run(sources, write);
+  }
+
+ private:
+  ImagePipeline& pipeline_;
+  std::mutex mutex_;
+};
+
+std::vector<PictureReader> open_sources(const Job& job, Console& console) {
+  std::vector<PictureReader> readers;
+  for (const std::filesystem::path& path : job.sources) {
+    const PictureReader& reader = readers.emplace_back(path);
+    if (reader.pages() > 1) {
+      console.warn(fmt::format("{} has {} pages or frames, and only the first is used", path.string(), reader.pages()));
+    }
+  }
+  return readers;
+}
+
+PictureMetadata result_metadata(const PictureReader& source, const ImageFormat& result) {
+  PictureMetadata metadata = source.metadata();
+  // A profile describes either grey or colour.
+  if (result.colour_channels() != source.format().colour_channels()) metadata.icc_profile.clear();
+  return metadata;
+}
+
+void run_job(const Job& job, SharedPipeline& pipeline, const Allowance& allowance, Console& console) {
+  std::vector<PictureReader> readers = open_sources(job, console);
+  const ImageFormat result = pipeline.result_format(readers.front().format());
+  if (result.has_alpha() && !job.format->holds_alpha) {
+    console.warn(
+        fmt::format("{} holds no alpha, so {} is flattened onto white", job.format->name, job.output.string()));
+  }
+  std::vector<RowSource> sources;
+  for (PictureReader& reader : readers) {
+    reader.read_ahead(allowance.source_bytes / readers.size());
+    sources.push_back(reader.rows());
+  }
+
+  std::optional<PictureWriter> writer;
+  const auto start_writing = [&] {
+    writer.emplace(job.output, *job.format, result, result_metadata(readers.front(), result), allowance.result_bytes);
+  };
+  start_writing();
+  bool written_to = false;
+  pipeline.run(sources, [&](std::int64_t first_row, const ImageView& rows) {
+    // The pipeline begins the picture again after an fp16 overflow.
+    if (first_row == 0 && written_to) start_writing();
+    written_to = true;
+    writer->write(rows);
+  });
+  writer->finish();
+}
+
+// Readers and writers name their files; the pipeline knows of none.
+std::optional<std::string> failure_of(const Job& job, SharedPipeline& pipeline, const Allowance& allowance,
+                                      Console& console) {
+  try {
+    run_job(job, pipeline, allowance, console);
+    return std::nullopt;
+  } catch (const Error& error) {
+    return fmt::format("{}: {}", job.sources.front().string(), error.what());
+  } catch (const std::bad_alloc&) {
+    return fmt::format("{}: out of host memory", job.sources.front().string());
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> run_pictures(std::span<const Job> jobs, ImagePipeline& pipeline, Console& console) {
+  start_picture_library();
+  SharedPipeline shared(pipeline);
+  const bool many = jobs.size() > 1;
+  std::vector<std::optional<std::string>> outcomes(jobs.size());
+  std::atomic<std::size_t> next = 0;
+  std::atomic<std::int64_t> done = 0;
+  const auto work = [&] {
+    for (std::size_t job = next++; job < jobs.size(); job = next++) {
+      outcomes[job] = failure_of(jobs[job], shared, many ? among_many : alone, console);
+      if (outcomes[job]) console.error(*outcomes[job]);
+      if (many) console.progress(++done, std::ssize(jobs), "picture");
+    }
+  };
+
+  if (many) console.progress(0, std::ssize(jobs), "picture");
+  // One more than the cores, since at any time one of them is waiting for the device.
+  std::vector<std::jthread> workers(std::min<std::size_t>(jobs.size(), g_get_num_processors() + 1));
+  for (std::jthread& worker : workers) worker = std::jthread(work);
+  for (std::jthread& worker : workers) worker.join();
+
+  std::vector<std::string> failures;
+  for (const std::optional<std::string>& outcome : outcomes) {
+    if (outcome) failures.push_back(*outcome);
+  }
+  return failures;
+}
+
+}  // namespace inframe::cli

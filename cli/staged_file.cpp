@@ -1,0 +1,101 @@
+#include "staged_file.hpp"
+
+#include <iostream>
+#include <random>
+
+#include "failure.hpp"
+
+namespace inframe::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return is_pipe(path) || fs::is_other(path, ignored);
+}
+
+// A path that cannot be resolved cannot be opened either, and that is where it is reported.
+fs::path resolve(const fs::path& path) {
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? path : resolved;
+}
+
+// Random, because the machines of a render farm write into one folder.
+std::string temporary_name() {
+  std::random_device random;
+  return fmt::format(".inframe-{:08x}{:08x}.partial", random(), random());
+}
+
+}  // namespace
+
+bool is_pipe(const fs::path& path) { return path == "-"; }
+
+StagedFile::StagedFile(fs::path destination) : destination_(std::move(destination)) {
+  if (!is_stream(destination_)) replaced_ = resolve(destination_);
+  std::error_code ignored;
+  if (fs::is_directory(replaced_, ignored)) refuse("it is a folder");
+  const fs::path folder = replaced_.empty() ? fs::temp_directory_path() : replaced_.parent_path();
+  if (!fs::is_directory(folder, ignored)) refuse(fmt::format("there is no folder {}", folder.string()));
+  temporary_ = folder / temporary_name();
+  file_.open(temporary_, std::ios::binary);
+  if (!file_) refuse(system_reason());
+  file_.close();
+}
+
+StagedFile::~StagedFile() {
+  file_.close();
+  std::error_code ignored;
+  fs::remove(temporary_, ignored);
+}
+
+void StagedFile::write(std::string_view bytes) {
+  if (!file_.is_open()) file_.open(temporary_, std::ios::binary);
+  if (!file_.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush()) refuse(system_reason());
+}
+
+void StagedFile::commit() {
+  if (file_.is_open()) file_.close();
+  if (!file_) refuse(system_reason());
+  if (replaced_.empty()) return send_to_stream();
+  std::error_code error;
+  fs::rename(temporary_, replaced_, error);
+  if (error) refuse(error.message());
+}
+
+void StagedFile::refuse(const std::string& reason) const {
+  fail("cannot write {}: {}", is_pipe(destination_) ? "to standard output" : destination_.string(), reason);
+}
+
+void StagedFile::send_to_stream() {
+  if (!is_pipe(destination_)) file_.open(destination_, std::ios::binary);
+  std::ostream& stream = is_pipe(destination_) ? std::cout : file_;
+  std::ifstream finished(temporary_, std::ios::binary);
+  std::string block(std::size_t{1} << 20, '\0');
+  do {
+    finished.read(block.data(), static_cast<std::streamsize>(block.size()));
+    if (!stream.write(block.data(), finished.gcount()).flush()) refuse(system_reason());
+  } while (finished);
+  if (!finished.eof()) refuse(system_reason());
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
+void FileLedger::will_read(const fs::path& path) {
+  if (!is_stream(path)) contents_.emplace(resolve(path), "");
+}
+
+void FileLedger::will_write(const fs::path& path, const std::string& content) {
+  if (is_stream(path) && !is_pipe(path)) return;
+  const auto [entry, added] = contents_.emplace(is_pipe(path) ? path : resolve(path), content);
+  if (added) return;
+  if (entry->second.empty()) fail("{} would overwrite the input {}; choose another output", content, path.string());
+  fail("{} and {} would both be written to {}", entry->second, content, path.string());
+}
+
+}  // namespace inframe::cli

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace inframe::cli {
+
+/// Whether the path is "-", which stands for standard input or output.
+[[nodiscard]] bool is_pipe(const std::filesystem::path& path);
+
+/// An output that takes its name only when it is whole, so a failure leaves no file and damages no earlier one.
+/// Standard output, devices and named pipes cannot be replaced: they are sent the finished file instead.
+class StagedFile {
+ public:
+  /// Throws at once if the file could not be written.
+  explicit StagedFile(std::filesystem::path destination);
+  ~StagedFile();
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& destination() const { return destination_; }
+  /// For a library that opens the file itself, in place of write().
+  [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void refuse(const std::string& reason) const;
+  void send_to_stream();
+
+  std::filesystem::path destination_;
+  std::filesystem::path replaced_;  ///< The destination with its links followed; empty for a stream.
+  std::filesystem::path temporary_;
+  std::ofstream file_;
+};
+
+[[nodiscard]] inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// Makes a folder and those above it, where they are missing.
+void make_folder(const std::filesystem::path& folder);
+
+/// Keeps a command from writing over what it reads, or writing one file twice, however the paths are spelt.
+class FileLedger {
+ public:
+  /// Call this for every input before the first call of will_write().
+  void will_read(const std::filesystem::path& path);
+  /// `content` says what the file is to hold. Throws if the path is taken.
+  void will_write(const std::filesystem::path& path, const std::string& content);
+
+ private:
+  std::map<std::filesystem::path, std::string> contents_;  ///< Empty for an input.
+};
+
+}  // namespace inframe::cli

@@ -1,0 +1,87 @@
+"""Running the program, and the pictures that go in and out."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = str(Path(os.environ.get("INFRAME_PROGRAM") or shutil.which("inframe") or "inframe").resolve())
+# Only so that a hang fails the test.
+PATIENCE_SECONDS = 600
+
+
+def command(*arguments):
+    return [PROGRAM, *map(str, arguments)]
+
+
+def inframe(*arguments, status=0, stdin=b"", **options):
+    """Runs the program and checks its exit status. The result's `messages` is standard error as text."""
+    result = subprocess.run(command(*arguments), input=stdin, capture_output=True, timeout=PATIENCE_SECONDS, **options)
+    result.messages = result.stderr.decode(errors="replace")
+    assert result.returncode == status, result.messages
+    assert "VUID" not in result.messages and "SYNC-HAZARD" not in result.messages
+    return result
+
+
+def run(*arguments, runtime="cpu", **options):
+    return inframe("run", *arguments, "--runtime", runtime, **options)
+
+
+def snapshot():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+def refused(*arguments, status=1, **options):
+    """Checks that the command fails and changes no file, and returns its messages."""
+    before = snapshot()
+    result = inframe(*arguments, status=status, **options)
+    assert snapshot() == before
+    assert result.stdout == b""
+    return result.messages
+
+
+def printed_json(*arguments, **options):
+    return json.loads(inframe(*arguments, "--json", **options).stdout.decode())
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text())
+
+
+def names_in(folder):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
+
+
+def save_noise(path, width=12, height=9, seed=0):
+    """Writes an RGB picture, and returns the pixels that the file holds."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(noise(height, width, 3, seed=seed)).save(path)
+    return load(path)
+
+
+def load(path):
+    with Image.open(path) as picture:
+        return np.asarray(picture)
+
+
+def doubled(pixels):
+    return pixels.repeat(2, 0).repeat(2, 1)
+
+
+def largest_difference(found, right):
+    assert found.shape == right.shape
+    return np.abs(found.astype(float) - right).max()
+
+
+def decibels(found, right):
+    assert found.shape == right.shape
+    return 10 * np.log10(255**2 / np.mean((found.astype(float) - right) ** 2))

@@ -1,0 +1,92 @@
+"""Wrong usage exits with 2, and bad input with 1. Both name the cause and change no file."""
+
+from pathlib import Path
+
+import pytest
+
+import networks
+from program import inframe, refused, save_noise
+
+
+@pytest.fixture(autouse=True)
+def files(scratch_folder):
+    save_noise("in.png", 64, 64)
+    save_noise("other.png")
+    save_noise("out.png", seed=1)
+    Path("text.png").write_text("not what its name says")
+    Path("empty").mkdir()
+    Path("cut.onnx").write_bytes(Path(networks.blur()).read_bytes()[:-100])
+    networks.determinant()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("", "command"),
+        ("upscale in.png", "upscale"),
+        ("run in.png", "--output"),
+        ("run -o out.png", "INPUT"),
+        ("run in.png -o out.png -o second.png", "twice"),
+        ("run in.png -o out.png --tiles 4", "--tiles"),
+        ("run in.png -o out.png --tile 0", "--tile '0'"),
+        ("run in.png -o out.png --memory 1GB", "--memory '1GB'"),
+        ("run in.png -o out.png --precision int8", "fp16"),
+        ("run in.png -o out.png --runtime vulcan", "vulkan"),
+        ("run in.png -o out.png --range 0:255 -m blur.onnx", "-m before it"),
+        ("run in.png -o out.png -m blur.onnx --range 1:1", "--range"),
+        ("run in.png -o out.png -m blur.onnx --mean nan", "--mean"),
+        ("run in.png -o out.png -m blur.onnx --std 1,0,1", "--std"),
+        ("run in.png -o out.png --format jpg", "JPEG"),
+        ("run in.png -o out --shard 3/2", "--shard"),
+        ("run in.png other.png -o out.png", "folder"),
+        ("run in.png -o - --raw 4x4", "standard input"),
+        ("run - -o out.png --raw 4x4", "rgb24"),
+        ("run - -o - --raw 4x-4", "--raw"),
+        ("eval blur.onnx --input x.npy -o out", "--input"),
+        ("bench blur.onnx", "--size"),
+    ],
+)
+def test_wrong_usage_is_explained(line, cause):
+    assert cause in refused(*line.split(), status=2)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("run gone.png -o out.png", "gone.png: No such file"),
+        ("run text.png -o out.png", "text.png: it is not a PNG"),
+        ("run empty -o results", "empty"),
+        ("run in.png -o out.bmp", ".png"),
+        ("run in.png -o gone/out.png", "no folder"),
+        ("run in.png -o out.png --report gone/report.json", "no folder"),
+        ("run in.png -o out.png --report same.json --trace same.json", "both"),
+        ("run in.png -o out.png -m gone.onnx", "gone.onnx"),
+        ("run in.png -o out.png -m cut.onnx", "cut.onnx"),
+        ("run in.png -o out.png -m other.png", "other.png"),
+        ("run in.png -o out.png -m determinant.onnx", "determinant.onnx"),
+        ("run in.png -o out.png -m blur.onnx --mean 1,2", "mean"),
+        ("run in.png -o out.png --device no-such-card", "no-such-card"),
+        ("run in.png -o out.png --runtime cpu --set cpu.no_such_setting=1", "no_such_setting"),
+        ("eval cut.onnx -o results", "cut.onnx"),
+        ("inspect cut.onnx", "cut.onnx"),
+        ("bench gone.onnx --size 8x8", "gone.onnx"),
+    ],
+)
+def test_bad_input_is_named_and_an_earlier_result_survives(line, cause):
+    assert cause in refused(*line.split())
+
+
+@pytest.mark.parametrize("output", ["out.png", "out.jpg", "out.tif", "out.webp"])
+def test_a_write_that_fails_midway_leaves_nothing(output):
+    resource = pytest.importorskip("resource")
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    arguments = ["run", "in.png", "-o", output, "-m", networks.double(), "--runtime", "cpu"]
+    assert f"cannot write {output}" in refused(*arguments, preexec_fn=limit_file_size)
+
+
+def test_help_and_version_go_to_standard_output():
+    assert b"--skip-existing" in inframe("run", "--help").stdout
+    assert inframe("--version").stdout.startswith(b"inframe ")

@@ -1,0 +1,123 @@
+"""Many files in one run."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import networks
+from program import command, doubled, load, names_in, read_json, refused, run, save_noise
+
+
+def save_frames(folder, count, seed=0):
+    return {
+        f"{index:02}.png": save_noise(f"{folder}/{index:02}.png", 8 + index % 3, 6, seed + index)
+        for index in range(count)
+    }
+
+
+@pytest.mark.parametrize("runtime", ["cpu", "vulkan"])
+def test_each_picture_in_a_folder_gets_its_own_result(runtime):
+    frames = save_frames("in", 12)
+    run("in", "-o", "new/out", "-m", networks.double(), runtime=runtime)
+    assert names_in("new/out") == list(frames)
+    for name, pixels in frames.items():
+        assert np.array_equal(load(f"new/out/{name}"), doubled(pixels))
+
+
+def test_results_keep_their_names_unless_a_format_is_asked_for():
+    for name in "a.JPG", "b.webp", "c.v2.tif", "sub/d.png":
+        save_noise(f"in/{name}")
+    Path("in/._a.JPG").write_text("what macOS leaves on a memory stick")
+    Path("in/notes.txt").write_text("not a picture")
+    assert "notes.txt" in run("in", "-o", "same", "-m", networks.mix()).messages
+    assert names_in("same") == ["a.JPG", "b.webp", "c.v2.tif"]
+    run("in", "-o", "converted", "-m", networks.mix(), "--format", "png")
+    assert names_in("converted") == ["a.png", "b.png", "c.v2.png"]
+
+
+def test_one_bad_file_is_reported_and_the_rest_go_on():
+    frames = save_frames("in", 5)
+    Path("in/02.png").write_bytes(Path("in/02.png").read_bytes()[:-60])
+    result = run("in", "gone.png", "-o", "out", "-m", networks.mix(), "--report", "out/report.json", status=1)
+    assert "02.png" in result.messages and "gone.png" in result.messages
+    assert names_in("out") == [name for name in frames if name != "02.png"] + ["report.json"]
+    report = read_json("out/report.json")
+    assert (report["pictures"], len(report["failures"])) == (4, 2)
+
+
+def test_skip_existing_does_only_what_is_missing():
+    frames = save_frames("in", 3)
+    earlier = save_noise("out/01.png", seed=99)
+    run("in", "-o", "out", "-m", networks.mix(), "--skip-existing", "--report", "report.json")
+    assert np.array_equal(load("out/01.png"), earlier)
+    assert np.array_equal(load("out/02.png"), frames["02.png"])
+    assert read_json("report.json")["skipped"] == 1
+    assert "skipped 3" in run("in", "-o", "out", "-m", networks.mix(), "--skip-existing").messages
+
+
+@pytest.mark.parametrize("numbers", [(1, 2, 3), (0, 1, 2)])
+def test_shards_cover_every_picture_once_counted_from_zero_or_one(numbers):
+    frames = save_frames("in", 7)
+    done = []
+    for number in numbers:
+        run("in", "-o", f"out{number}", "-m", networks.mix(), "--shard", f"{number}/3")
+        done += names_in(f"out{number}")
+    assert sorted(done) == list(frames)
+    assert names_in("out1") == ["00.png", "03.png", "06.png"]
+
+
+def test_a_shard_keeps_its_share_whatever_exists():
+    save_frames("in", 6)
+    save_frames("out", 1)
+    run("in", "-o", "out", "-m", networks.mix(), "--shard", "2/2", "--skip-existing")
+    assert names_in("out") == ["00.png", "01.png", "03.png", "05.png"]
+
+
+def test_folders_go_side_by_side_into_a_model_of_several_pictures():
+    first, second = save_frames("first", 3), save_frames("second", 3, seed=10)
+    difference = networks.mix(np.hstack([np.eye(3), -np.eye(3)]))
+    run("first", "second", "-o", "out", "-m", difference)
+    for name in first:
+        assert np.array_equal(load(f"out/{name}"), np.maximum(first[name].astype(int) - second[name], 0))
+    Path("second/01.png").unlink()
+    assert "second has 2" in refused("run", "first", "second", "-o", "again", "-m", difference)
+
+
+@pytest.mark.parametrize("arguments", [["a", "b"], ["a/x.png", "a/x.jpg", "--format", "png"]])
+def test_two_inputs_never_land_on_one_output(arguments):
+    for name in "a/x.png", "a/x.jpg", "b/x.png":
+        save_noise(name)
+    assert "both be written to out/x.png" in refused("run", *arguments, "-o", "out")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["in/x.png", "-o", "in/x.png"],
+        ["in/x.png", "-o", "in/../in/"],
+        ["in", "-o", "link"],
+        ["in/x.png", "-o", "out.png", "--report", "link/x.png"],
+        ["in/x.png", "-o", "out.png", "-m", "mix.onnx", "--trace", "./mix.onnx"],
+    ],
+)
+def test_an_input_is_never_overwritten(arguments):
+    save_noise("in/x.png")
+    Path("link").symlink_to("in")
+    networks.mix()
+    assert "would overwrite the input" in refused("run", *arguments)
+
+
+def test_a_terminal_gets_a_progress_bar():
+    pty = pytest.importorskip("pty")
+    save_frames("in", 3)
+    ours, theirs = pty.openpty()
+    subprocess.run(
+        command("run", "in", "-o", "out", "-m", networks.mix(), "--runtime", "cpu"), stderr=theirs, check=True
+    )
+    shown = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "] 0 of 3 pictures" in shown

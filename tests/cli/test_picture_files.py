@@ -1,0 +1,170 @@
+"""Pictures as people save them."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageCms, ImageOps
+
+import networks
+from program import command, decibels, doubled, largest_difference, load, noise, refused, run, save_noise
+
+EXTENSIONS = ["png", "jpg", "tif", "webp"]
+
+
+def gradient(width=48, height=32):
+    y, x = np.mgrid[:height, :width]
+    return np.dstack([x * 255 // width, y * 255 // height, (x + y) * 255 // (width + height)]).astype(np.uint8)
+
+
+def copy(source, output="out.png"):
+    result = run(source, "-o", output, "-m", networks.mix())
+    return load(output), result.messages
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_each_format_is_read(extension):
+    Image.fromarray(gradient()).save(f"in.{extension}")
+    assert largest_difference(copy(f"in.{extension}")[0], load(f"in.{extension}")) <= 1
+
+
+@pytest.mark.parametrize(("extension", "name"), [("png", "PNG"), ("tiff", "TIFF"), ("WebP", "WEBP")])
+def test_lossless_formats_are_written_exactly(extension, name):
+    pixels = save_noise("in.png", 37, 50)
+    assert np.array_equal(copy("in.png", f"out.{extension}")[0], pixels)
+    assert Image.open(f"out.{extension}").format == name
+
+
+def test_jpeg_is_written_at_high_quality():
+    Image.fromarray(gradient()).save("in.png")
+    assert decibels(copy("in.png", "out.jpeg")[0], gradient()) > 45
+
+
+@pytest.mark.parametrize("name", ["a b.png", "café 写真.png", "shot[1].png", "[Q=1]/x[strip].PNG", "%s{}.Tif"])
+def test_any_file_name_works(name):
+    pixels = save_noise(name)
+    output = Path(name).with_stem(f"{Path(name).stem} [2x]")
+    assert np.array_equal(copy(name, output)[0], pixels)
+
+
+def test_content_decides_the_format_not_the_name():
+    pixels = save_noise("in.png")
+    assert np.array_equal(copy(Path("in.png").rename("photo.jpg[1]"))[0], pixels)
+
+
+@pytest.mark.parametrize(("mode", "read_as"), [("1", "L"), ("L", "L"), ("LA", "LA"), ("P", "RGB"), ("RGBA", "RGBA")])
+@pytest.mark.parametrize("extension", ["png", "tif"])
+def test_grey_palette_and_alpha_are_kept(mode, read_as, extension):
+    pixels = noise(9, 12, 4)
+    pixels[..., 3] |= 1
+    picture = Image.fromarray(pixels if mode.endswith("A") else pixels[..., :3]).convert(mode)
+    picture.save(f"in.{extension}")
+    assert np.array_equal(copy(f"in.{extension}", f"out.{extension}")[0], np.asarray(picture.convert(read_as)))
+
+
+@pytest.mark.parametrize("extension", ["png", "tif"])
+def test_sixteen_bits_are_kept(extension):
+    pixels = np.random.default_rng(0).integers(0, 65536, (9, 12), np.uint16)
+    Image.fromarray(pixels).save(f"in.{extension}")
+    assert np.array_equal(copy(f"in.{extension}", f"out.{extension}")[0], pixels)
+    assert np.array_equal(copy(f"in.{extension}", "out.webp")[0][..., 0], np.round(pixels / 257))
+
+
+def test_floats_stay_unclamped_in_tiff_and_become_sixteen_bits_in_png():
+    pixels = np.linspace(-1, 2, 9 * 12, dtype=np.float32).reshape(9, 12)
+    Image.fromarray(pixels).save("in.tif")
+    assert largest_difference(copy("in.tif", "out.tif")[0], pixels) < 1e-6
+    assert largest_difference(copy("in.tif", "out.png")[0], pixels.clip(0, 1) * 65535) <= 0.51
+
+
+def test_alpha_saved_as_jpeg_is_flattened_with_a_warning():
+    Image.new("RGBA", (16, 16), (0, 0, 0, 51)).save("in.png")
+    pixels, messages = copy("in.png", "out.jpg")
+    assert largest_difference(pixels, np.full((16, 16, 3), 204)) <= 1
+    assert "warning" in messages and "alpha" in messages
+
+
+@pytest.mark.parametrize("extension", ["jpg", "tif"])
+def test_cmyk_becomes_rgb(extension):
+    inks = np.zeros((16, 32, 4), np.uint8)
+    inks[:, 16:, 1:3] = 255
+    Image.frombytes("CMYK", (32, 16), inks.tobytes()).save(f"in.{extension}")
+    pixels, _ = copy(f"in.{extension}")
+    assert largest_difference(pixels[8, 4], np.array([255, 255, 255])) <= 3
+    red, green, blue = pixels[8, 28]
+    assert red > 200 and green < 70 and blue < 70
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_orientation_is_applied_once(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(gradient()).save("in.jpg", exif=exif)
+    pixels, _ = copy("in.jpg", "out.jpg")
+    assert decibels(pixels, np.asarray(ImageOps.exif_transpose(Image.open("in.jpg")))) > 40
+    assert Image.open("out.jpg").getexif().get(0x0112, 1) == 1
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_the_colour_profile_is_carried_over(extension):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    Image.fromarray(gradient()).save("in.png", icc_profile=profile)
+    copy("in.png", f"out.{extension}")
+    assert Image.open(f"out.{extension}").info["icc_profile"] == profile
+
+
+def test_further_pages_are_not_dropped_silently():
+    Image.fromarray(gradient()).save("in.tif", save_all=True, append_images=[Image.new("RGB", (48, 32))])
+    pixels, messages = copy("in.tif")
+    assert np.array_equal(pixels, gradient())
+    assert "2 pages" in messages
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+@pytest.mark.parametrize("kept", [0.001, 0.5, 0.95])
+def test_a_truncated_picture_is_an_error(extension, kept):
+    path = Path(f"cut.{extension}")
+    save_noise(path, 200, 200)
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept)])
+    assert f"cannot read {path}" in refused("run", path, "-o", "out.png", "-m", networks.mix(), "--runtime", "cpu")
+
+
+def test_a_result_too_large_for_its_format_is_refused():
+    save_noise("in.png", 9000, 1)
+    assert "16383" in refused("run", "in.png", "-o", "out.webp", "-m", networks.double(), "--runtime", "cpu")
+
+
+def test_real_files_of_every_kind_match_what_pillow_reads(corpus):
+    eight_bit = [path for path in (corpus / "images/pngsuite").iterdir() if not path.stem.endswith("16")]
+    others = ["exif/Landscape_6.jpg", "jpeg/progressive.jpg", "other/yellow_rose.lossy-with-alpha.webp"]
+    paths = eight_bit + [corpus / "images" / name for name in others]
+    run(*paths, "-o", "out", "--format", "png", "-m", networks.mix())
+    for path in paths:
+        found = np.asarray(Image.open(f"out/{path.stem}.png").convert("RGBA").convert("RGBa"))
+        right = np.asarray(ImageOps.exif_transpose(Image.open(path)).convert("RGBA").convert("RGBa"))
+        assert largest_difference(found, right) <= 1, path
+
+
+def peak_megabytes(arguments):
+    # A child's peak includes its parent's at the fork, so a small process stands between.
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", script, *arguments])) / 1024
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="measures memory as Linux reports it")
+@pytest.mark.parametrize(("source", "result"), [("png", "tif"), ("tif", "jpg"), ("jpg", "png")])
+def test_host_memory_follows_the_width_not_the_area(source, result):
+    width, short, tall = 1024, 3000, 12000
+    peaks = []
+    for height in short, tall:
+        Image.fromarray(gradient(width, 250)).resize((width, height), Image.NEAREST).save(f"in.{source}")
+        options = ["-m", networks.double(), "--runtime", "cpu", "--memory", "32"]
+        peaks.append(peak_megabytes(command("run", f"in.{source}", "-o", f"out.{result}", *options)))
+    added_source_megabytes = width * (tall - short) * 3 / 2**20
+    assert peaks[1] - peaks[0] < added_source_megabytes * 0.75
+    assert largest_difference(load(f"out.{result}")[::202], doubled(load(f"in.{source}")[::101])[::2]) <= 6

@@ -1,0 +1,94 @@
+"""Raw frames through pipes."""
+
+import os
+import re
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import networks
+from program import PATIENCE_SECONDS, PROGRAM, ROOT, command, decibels, doubled, noise, refused, run
+
+FRAMES = noise(20, 6, 10, 3)
+PIPE = ["-", "-o", "-", "--raw", "10x6"]
+
+
+def all_doubled(frames):
+    return b"".join(doubled(frame).tobytes() for frame in frames)
+
+
+@pytest.fixture
+def live_process():
+    arguments = command("run", *PIPE, "-m", networks.double(), "--runtime", "cpu")
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
+        watchdog.start()
+        yield process
+        watchdog.cancel()
+        process.kill()
+
+
+@pytest.mark.parametrize("runtime", ["cpu", "vulkan"])
+@pytest.mark.parametrize("tile", ["auto", "4"])
+def test_frames_come_out_in_order(runtime, tile):
+    result = run(*PIPE, "-m", networks.double(), "--tile", tile, stdin=FRAMES.tobytes(), runtime=runtime)
+    assert result.stdout == all_doubled(FRAMES)
+    assert "20x12" in result.messages
+
+
+def test_frames_can_go_to_a_file():
+    run("-", "-o", "out.rgb", "--raw", "10x6", "-m", networks.double(), stdin=FRAMES.tobytes())
+    assert Path("out.rgb").read_bytes() == all_doubled(FRAMES)
+
+
+def test_a_mask_comes_out_as_rgb24_too():
+    result = run(*PIPE, "-m", networks.mix([[0, 1, 0]]), stdin=FRAMES.tobytes())
+    assert result.stdout == FRAMES[..., [1, 1, 1]].tobytes()
+
+
+def test_a_result_does_not_wait_for_the_next_frame(live_process):
+    for frame in FRAMES[:5]:
+        live_process.stdin.write(frame.tobytes())
+        live_process.stdin.flush()
+        assert live_process.stdout.read(4 * frame.size) == doubled(frame).tobytes()
+    live_process.stdin.close()
+    assert live_process.wait() == 0
+
+
+def test_a_short_last_frame_is_an_error_after_the_whole_ones():
+    result = run(*PIPE, "-m", networks.double(), stdin=FRAMES.tobytes()[:-1], status=1)
+    assert result.stdout == all_doubled(FRAMES[:-1])
+    assert "frame 20 is cut short" in result.messages
+    refused("run", "-", "-o", "out.rgb", "--raw", "10x6", "--runtime", "cpu", stdin=FRAMES.tobytes()[:-1])
+
+
+def test_a_closed_pipe_is_an_error_even_while_the_input_stays_open(live_process):
+    live_process.stdout.close()
+    live_process.stdin.write(FRAMES[0].tobytes())
+    live_process.stdin.flush()
+    assert live_process.wait() == 1
+    assert b"cannot write to standard output" in live_process.stderr.read()
+
+
+def ffmpeg(*arguments, stdin=b""):
+    return subprocess.check_output(["ffmpeg", "-v", "error", *arguments], input=stdin)
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg") or not shutil.which("ffprobe"), reason="there is no ffmpeg")
+def test_the_ffmpeg_recipe_in_the_manual_works():
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/command-line.md").read_text(), re.DOTALL)
+    (recipe,) = (block for block in blocks if "ffmpeg" in block)
+    sources = ["-f", "lavfi", "-i", "testsrc2=size=64x48:rate=12", "-f", "lavfi", "-i", "sine"]
+    ffmpeg(*sources, "-t", "0.5", "in.mp4")
+    environment = os.environ | {"PATH": f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(["bash", "-eo", "pipefail", "-c", recipe], env=environment, stdin=subprocess.DEVNULL, check=True)
+
+    decode = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    small = np.frombuffer(ffmpeg("-i", "in.mp4", *decode), np.uint8).reshape(6, 48, 64, 3)
+    large = np.frombuffer(ffmpeg("-i", "out.mp4", *decode), np.uint8).reshape(6, 48, 2, 64, 2, 3)
+    assert decibels(large.mean((2, 4)), small) > 25
+    assert ffmpeg("-i", "out.mp4", "-map", "0:a", "-f", "s16le", "-")
