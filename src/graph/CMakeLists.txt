@@ -3,6 +3,7 @@ target_link_libraries(inframe PRIVATE ONNX::onnx_proto protobuf::libprotobuf)
 
 target_sources(inframe PRIVATE attributes.cpp constant.cpp model.cpp model_builder.cpp node_order.cpp onnx_import.cpp)
 target_sources(inframe PRIVATE free_sizes.cpp graph.cpp host_tensor.cpp onnx_node.cpp operators.cpp specialize.cpp)
+target_sources(inframe PRIVATE footprint.cpp footprint_windows.cpp geometry.cpp geometry_trace.cpp)
 target_sources(inframe PRIVATE
   rules/checks.cpp rules/constants.cpp rules/elementwise.cpp rules/joining.cpp rules/matrices.cpp
   rules/normalization.cpp rules/reductions.cpp rules/reshaping.cpp rules/resizing.cpp rules/slicing.cpp

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "graph/footprint.hpp"
 #include "graph/rules/formulas.hpp"
 #include "graph/rules/rules.hpp"
 
@@ -19,7 +20,7 @@ constexpr InputSet at(Positions... positions) {
 }
 
 Operator elementwise(std::string_view name, OnnxRules onnx, Formula formula) {
-  return {name, onnx, {elementwise_shape, evaluate_elementwise}, true, std::move(formula)};
+  return {name, onnx, {elementwise_shape, broadcast_footprint, evaluate_elementwise}, true, std::move(formula)};
 }
 
 Operator elementwise(std::string_view name, int first_opset, Formula formula) {
@@ -40,7 +41,7 @@ Formula generic(std::size_t arity, Signature signature, Function /*function*/) {
 }
 
 Operator reduction(std::string_view name, Tensor (*evaluate)(const HostOperands&)) {
-  return {name, {.resolve = resolve_reduce, .host_inputs = at(1)}, {reduce_shape, evaluate, simplify_reduce}};
+  return {name, {.resolve = resolve_reduce, .host_inputs = at(1)}, {reduce_shape, reduce_footprint, evaluate, simplify_reduce}};
 }
 
 using enum Signature;
@@ -105,7 +106,8 @@ const std::vector<Operator>& table() {
     elementwise("Not", 7, generic(1, logical, [](auto e) { return e.x == 0; })),
     elementwise("Where", 9, generic(3, selection, [](auto e) { return e.x != 0 ? e.y : e.z; })),
 
-    {"Cast", {.resolve = resolve_cast, .refusal = refuse_cast}, {cast_shape, evaluate_cast, drop_if_same_spec}, true},
+    {"Cast", {.resolve = resolve_cast, .refusal = refuse_cast},
+             {cast_shape, broadcast_footprint, evaluate_cast, drop_if_same_spec}, true},
     {"CastLike", {.resolve = resolve_cast_like, .first_opset = 15, .spec_inputs = at(1)}},
     {"Clip", {resolve_clip}},
     {"Sum", {resolve_sum}},
@@ -122,33 +124,36 @@ const std::vector<Operator>& table() {
     {"Size", {.resolve = resolve_size, .spec_inputs = at(0)}},
 
     {"Reshape", {.resolve = resolve_reshape, .host_inputs = at(1)},
-                {reshape_shape, evaluate_reshape, simplify_reshape}},
+                {reshape_shape, reshape_footprint, evaluate_reshape, simplify_reshape}},
     {"Flatten", {resolve_flatten}},
     {"Squeeze", {.resolve = resolve_squeeze, .host_inputs = at(1)}},
     {"Unsqueeze", {.resolve = resolve_unsqueeze, .host_inputs = at(1)}},
-    {"Transpose", {resolve_transpose}, {transpose_shape, evaluate_transpose, simplify_transpose}},
+    {"Transpose", {resolve_transpose},
+                  {transpose_shape, transpose_footprint, evaluate_transpose, simplify_transpose}},
     {"DepthToSpace", {resolve_depth_to_space}},
     {"SpaceToDepth", {resolve_space_to_depth}},
     {"Expand", {.resolve = resolve_expand, .first_opset = 8, .host_inputs = at(1)},
-               {expand_shape, evaluate_expand, drop_if_same_spec}},
+               {expand_shape, broadcast_footprint, evaluate_expand, drop_if_same_spec}},
     {"Tile", {.resolve = resolve_tile, .host_inputs = at(1)}},
 
-    {"Slice", {.resolve = resolve_slice, .host_inputs = at(1, 2, 3, 4)}, {slice_shape, evaluate_slice, simplify_slice}},
+    {"Slice", {.resolve = resolve_slice, .host_inputs = at(1, 2, 3, 4)},
+              {slice_shape, slice_footprint, evaluate_slice, simplify_slice}},
     {"Split", {.resolve = resolve_split, .host_inputs = at(1), .many_outputs = true}},
     {"Crop", {.resolve = resolve_crop, .last_opset = 9}},
-    {"Gather", {resolve_gather}, {gather_shape, evaluate_gather}},
-    {"Pad", {.resolve = resolve_pad, .host_inputs = at(1, 3)}, {pad_shape, evaluate_pad, simplify_pad}},
-    {"Concat", {resolve_concat}, {concat_shape, evaluate_concat, simplify_concat}},
+    {"Gather", {resolve_gather}, {gather_shape, gather_footprint, evaluate_gather}},
+    {"Pad", {.resolve = resolve_pad, .host_inputs = at(1, 3)},
+            {pad_shape, pad_footprint, evaluate_pad, simplify_pad}},
+    {"Concat", {resolve_concat}, {concat_shape, concat_footprint, evaluate_concat, simplify_concat}},
 
     {"Resize", {.resolve = resolve_resize, .first_opset = 10, .host_inputs = at(1, 2, 3)},
-               {resize_shape, nullptr, simplify_resize}},
+               {resize_shape, resize_footprint, nullptr, simplify_resize}},
     {"Upsample", {.resolve = resolve_upsample, .last_opset = 9, .host_inputs = at(1)}},
 
-    {"Conv", {resolve_conv}, {conv_shape}},
-    {"ConvTranspose", {resolve_conv_transpose}, {conv_transpose_shape}},
-    {"MaxPool", {resolve_max_pool}, {pool_shape}},
-    {"AveragePool", {resolve_average_pool}, {pool_shape}},
-    {"MatMul", {resolve_matmul}, {matmul_shape, nullptr, simplify_matmul}},
+    {"Conv", {resolve_conv}, {conv_shape, conv_footprint}},
+    {"ConvTranspose", {resolve_conv_transpose}, {conv_transpose_shape, conv_transpose_footprint}},
+    {"MaxPool", {resolve_max_pool}, {pool_shape, pool_footprint}},
+    {"AveragePool", {resolve_average_pool}, {pool_shape, pool_footprint}},
+    {"MatMul", {resolve_matmul}, {matmul_shape, matmul_footprint, nullptr, simplify_matmul}},
     {"Gemm", {resolve_gemm}},
 
     reduction("ReduceSum", evaluate_reduce_sum),
@@ -164,7 +169,8 @@ const std::vector<Operator>& table() {
 
     {"Softmax", {resolve_softmax}},
     {"LogSoftmax", {resolve_log_softmax}},
-    {"InstanceNormalization", {resolve_instance_normalization}, {instance_normalization_shape}},
+    {"InstanceNormalization", {resolve_instance_normalization},
+                              {instance_normalization_shape, instance_normalization_footprint}},
     {"BatchNormalization", {.resolve = resolve_batch_normalization, .refusal = refuse_batch_normalization}},
   };
   // clang-format on

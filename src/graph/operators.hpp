@@ -18,6 +18,8 @@ inline constexpr int newest_opset = 27;
 
 struct Operator;
 struct OnnxNode;
+struct TrackedNode;
+struct Footprint;
 
 /// What a shape rule is given.
 struct Operands {
@@ -85,6 +87,8 @@ struct OnnxRules {
 struct CanonicalRules {
   /// Checks all that a kernel would trust, and gives the result's type and shape. Null if not canonical.
   TensorSpec (*shape)(const Operands&) = nullptr;
+  /// What it does to a direction of a picture.
+  Footprint (*footprint)(const TrackedNode&) = nullptr;
   /// Null if the host cannot.
   Tensor (*evaluate)(const HostOperands&) = nullptr;
   /// May rewrite a checked node into a plainer one of the same operator, or give a value that replaces it.
