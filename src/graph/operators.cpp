@@ -13,6 +13,7 @@ namespace {
 
 using namespace rules;
 using Reals = Elements<double>;
+using Bits = Elements<std::int64_t>;
 
 template <class... Positions>
 constexpr InputSet at(Positions... positions) {
@@ -30,6 +31,10 @@ Operator elementwise(std::string_view name, int first_opset, Formula formula) {
 /// A function of one floating-point number.
 Formula real(double (*function)(Reals), Attributes defaults = {}) {
   return {1, Signature::floating, function, nullptr, std::move(defaults)};
+}
+
+Formula bits(std::size_t arity, std::int64_t (*function)(Bits)) {
+  return {arity, Signature::bitwise, nullptr, function};
 }
 
 /// A generic function that serves doubles and integers alike.
@@ -70,6 +75,15 @@ const std::vector<Operator>& table() {
     elementwise("Log", 7, real([](Reals e) { return std::log(e.x); })),
     elementwise("Sin", 7, real([](Reals e) { return std::sin(e.x); })),
     elementwise("Cos", 7, real([](Reals e) { return std::cos(e.x); })),
+    elementwise("Tan", 7, real([](Reals e) { return std::tan(e.x); })),
+    elementwise("Asin", 7, real([](Reals e) { return std::asin(e.x); })),
+    elementwise("Acos", 7, real([](Reals e) { return std::acos(e.x); })),
+    elementwise("Atan", 7, real([](Reals e) { return std::atan(e.x); })),
+    elementwise("Sinh", 9, real([](Reals e) { return std::sinh(e.x); })),
+    elementwise("Cosh", 9, real([](Reals e) { return std::cosh(e.x); })),
+    elementwise("Asinh", 9, real([](Reals e) { return std::asinh(e.x); })),
+    elementwise("Acosh", 9, real([](Reals e) { return std::acosh(e.x); })),
+    elementwise("Atanh", 9, real([](Reals e) { return std::atanh(e.x); })),
     elementwise("Erf", 9, real([](Reals e) { return std::erf(e.x); })),
 
     elementwise("Relu", 7, generic(1, numeric, [](auto e) { return e.x < 0 ? 0 : e.x; })),
@@ -77,6 +91,8 @@ const std::vector<Operator>& table() {
                 generic(2, numeric, [](auto e) { return e.x < 0 ? product(e.x, e.y) : e.x; })),
     elementwise("LeakyRelu", 7, real([](Reals e) { return e.x < 0 ? e.alpha * e.x : e.x; }, {{"alpha", 0.01F}})),
     elementwise("ThresholdedRelu", 7, real([](Reals e) { return e.x > e.alpha ? e.x : 0; }, {{"alpha", 1.0F}})),
+    elementwise("Shrink", 9, real([](Reals e) { return shrunk(e.x, e.alpha, e.beta); },
+                                  {{"bias", 0.0F}, {"lambd", 0.5F}})),
     elementwise("Elu", 7, real([](Reals e) { return elu(e.x, e.alpha); }, {{"alpha", 1.0F}})),
     elementwise("Selu", 7, real([](Reals e) { return e.beta * elu(e.x, e.alpha); },
                                 {{"alpha", 1.67326319F}, {"gamma", 1.05070102F}})),
@@ -105,6 +121,15 @@ const std::vector<Operator>& table() {
     elementwise("Xor", 7, generic(2, logical, [](auto e) { return e.x != e.y; })),
     elementwise("Not", 7, generic(1, logical, [](auto e) { return e.x == 0; })),
     elementwise("Where", 9, generic(3, selection, [](auto e) { return e.x != 0 ? e.y : e.z; })),
+    {"IsInf", {resolve_is_inf, 10}},
+
+    elementwise("BitwiseAnd", 18, bits(2, [](Bits e) { return e.x & e.y; })),
+    elementwise("BitwiseOr", 18, bits(2, [](Bits e) { return e.x | e.y; })),
+    elementwise("BitwiseXor", 18, bits(2, [](Bits e) { return e.x ^ e.y; })),
+    elementwise("BitwiseNot", 18, bits(1, [](Bits e) { return ~e.x; })),
+    elementwise("ShiftLeft", OnnxRules{}, bits(2, [](Bits e) { return shifted(e.x, e.y, true); })),
+    elementwise("ShiftRight", OnnxRules{}, bits(2, [](Bits e) { return shifted(e.x, e.y, false); })),
+    {"BitShift", {resolve_bit_shift, 11}},
 
     {"Cast", {.resolve = resolve_cast, .refusal = refuse_cast},
              {cast_shape, broadcast_footprint, evaluate_cast, drop_if_same_spec}, true},
@@ -164,6 +189,8 @@ const std::vector<Operator>& table() {
     {"ReduceSumSquare", {.resolve = resolve_reduce_sum_square, .host_inputs = at(1)}},
     {"ReduceL1", {.resolve = resolve_reduce_l1, .host_inputs = at(1)}},
     {"ReduceL2", {.resolve = resolve_reduce_l2, .host_inputs = at(1)}},
+    {"ReduceLogSum", {.resolve = resolve_reduce_log_sum, .host_inputs = at(1)}},
+    {"ReduceLogSumExp", {.resolve = resolve_reduce_log_sum_exp, .host_inputs = at(1)}},
     {"GlobalAveragePool", {resolve_global_average_pool}},
     {"GlobalMaxPool", {resolve_global_max_pool}},
 
@@ -171,6 +198,8 @@ const std::vector<Operator>& table() {
     {"LogSoftmax", {resolve_log_softmax}},
     {"InstanceNormalization", {resolve_instance_normalization},
                               {instance_normalization_shape, instance_normalization_footprint}},
+    {"LayerNormalization", {resolve_layer_normalization, 17}},
+    {"GroupNormalization", {resolve_group_normalization, 21}},
     {"BatchNormalization", {.resolve = resolve_batch_normalization, .refusal = refuse_batch_normalization}},
   };
   // clang-format on

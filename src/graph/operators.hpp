@@ -52,6 +52,7 @@ struct Elements {
 enum class Signature {
   floating,    ///< One floating-point type, in and out.
   numeric,     ///< One type of number, in and out.
+  bitwise,     ///< One integer type, in and out.
   power,       ///< Any two types of number; gives the first.
   comparison,  ///< One type; gives bool.
   logical,     ///< bool, in and out.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "graph/host_tensor.hpp"
 #include "graph/onnx_types.hpp"
@@ -46,6 +47,10 @@ DataType result_type(const Operands& operands) {
   require_one_type(operands, signature == Signature::power || signature == Signature::selection ? 1 : 0);
   switch (signature) {
     case Signature::floating: require_floating(first); break;
+    case Signature::bitwise:
+      if (is_floating(first)) misfit("the inputs must be integers, not {}", to_string(first));
+      require_number(first);
+      break;
     case Signature::power: require_number(operands.type(1)); [[fallthrough]];
     case Signature::numeric: require_number(first); break;
     case Signature::comparison: return DataType::boolean;
@@ -105,6 +110,23 @@ ValueId resolve_gelu(const OnnxNode& node) {
   const std::string approximation = node.attributes.text("approximate", "none");
   require_choice("approximate", approximation, {"none", "tanh"});
   return node.graph.add(approximation == "tanh" ? "GeluTanh" : "Gelu", node.all_inputs());
+}
+
+ValueId resolve_bit_shift(const OnnxNode& node) {
+  const std::string direction = node.attributes.text("direction", "");
+  require_choice("direction", direction, {"LEFT", "RIGHT"});
+  return node.graph.add(direction == "LEFT" ? "ShiftLeft" : "ShiftRight", node.all_inputs());
+}
+
+ValueId resolve_is_inf(const OnnxNode& node) {
+  Graph& graph = node.graph;
+  require_floating(node.type(0));
+  const auto detects = [&](std::string_view attribute, double infinity) {
+    const ValueId equal = graph.add("Equal", {node.input(0), graph.scalar(infinity, node.type(0))});
+    return node.attributes.integer(attribute, 1) != 0 ? equal : graph.add("Xor", {equal, equal});
+  };
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  return graph.add("Or", {detects("detect_negative", -infinity), detects("detect_positive", infinity)});
 }
 
 std::string refuse_cast(const Attributes& attributes) {

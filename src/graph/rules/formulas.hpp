@@ -54,6 +54,13 @@ inline std::int64_t raised(std::int64_t base, std::int64_t exponent) {
   return result;
 }
 
+/// Bits that are shifted out are lost, however far that is.
+inline std::int64_t shifted(std::int64_t x, std::int64_t places, bool left) {
+  const auto bits = static_cast<std::uint64_t>(x);
+  if (places < 0 || places >= 64) return 0;
+  return static_cast<std::int64_t>(left ? bits << places : bits >> places);
+}
+
 /// NaN if either is.
 template <class Number>
 Number least(Number x, Number y) {
@@ -66,6 +73,8 @@ Number greatest(Number x, Number y) {
 }
 
 inline double elu(double x, double alpha) { return x < 0 ? alpha * std::expm1(x) : x; }
+
+inline double shrunk(double x, double bias, double limit) { return x < -limit ? x + bias : x > limit ? x - bias : 0; }
 
 inline double softplus(double x) { return greatest(x, 0.0) + std::log1p(std::exp(-std::fabs(x))); }
 

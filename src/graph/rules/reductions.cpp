@@ -13,12 +13,18 @@
 namespace inframe::graph::rules {
 namespace {
 
+Integers reduced_axes(const OnnxNode& node) {
+  const std::size_t rank = node.shape(0).size();
+  Integers axes = resolve_axes(node.list("axes", 1), rank);
+  if (axes.empty() && node.attributes.integer("noop_with_empty_axes", 0) == 0) axes = axis_range(0, rank);
+  std::ranges::sort(axes);
+  return axes;
+}
+
 /// Reduces `x`, which has the shape of the node's input, over the node's axes.
 ValueId reduce(const OnnxNode& node, std::string_view op, ValueId x) {
   Shape shape = node.shape(0);
-  Integers axes = resolve_axes(node.list("axes", 1), shape.size());
-  if (axes.empty() && node.attributes.integer("noop_with_empty_axes", 0) == 0) axes = axis_range(0, shape.size());
-  std::ranges::sort(axes);
+  const Integers axes = reduced_axes(node);
   const ValueId result = node.graph.add(op, {x}, {{"axes", axes}});
   if (node.attributes.integer("keepdims", 1) != 0) return result;
   for (const std::int64_t axis : std::views::reverse(axes)) shape.erase(shape.begin() + axis);
@@ -91,6 +97,22 @@ ValueId resolve_reduce_l2(const OnnxNode& node) {
   // Squares overflow narrow types long before their root does, and Sqrt takes no integers.
   const ValueId x = node.type(0) == DataType::float64 ? node.input(0) : graph.cast(node.input(0), DataType::float32);
   return graph.cast(graph.add("Sqrt", {reduce(node, "ReduceSum", graph.add("Mul", {x, x}))}), node.type(0));
+}
+
+ValueId resolve_reduce_log_sum(const OnnxNode& node) {
+  return node.graph.add("Log", {reduce(node, "ReduceSum", node.input(0))});
+}
+
+ValueId resolve_reduce_log_sum_exp(const OnnxNode& node) {
+  Graph& graph = node.graph;
+  require_floating(node.type(0));
+  // The maximum is taken out so that no power overflows, unless it is infinite itself.
+  const ValueId zero = graph.scalar(0, node.type(0));
+  const ValueId maximum = graph.add("ReduceMax", {node.input(0)}, {{"axes", reduced_axes(node)}});
+  const ValueId infinity = graph.scalar(std::numeric_limits<double>::infinity(), node.type(0));
+  const ValueId shift = graph.add("Where", {graph.add("Less", {graph.add("Abs", {maximum}), infinity}), maximum, zero});
+  const ValueId total = reduce(node, "ReduceSum", graph.add("Exp", {graph.add("Sub", {node.input(0), shift})}));
+  return graph.add("Add", {graph.add("Log", {total}), graph.reshape(shift, graph.shape(total))});
 }
 
 ValueId resolve_global_average_pool(const OnnxNode& node) { return global_pool(node, "ReduceMean"); }

@@ -13,8 +13,8 @@ namespace {
 using graph::Graph;
 using graph::Node;
 
-/// {0}, {1} and {2} are the inputs, {T} is the first one's type, and any other name is an attribute. The functions are
-/// those of arithmetic.glsl.
+/// {0}, {1} and {2} are the inputs, {T} and {bits} are the first one's type and width, and any other name is an
+/// attribute. The functions are those of arithmetic.glsl.
 struct Expression {
   std::string_view floating;
   std::string_view whole;  ///< For integers and booleans; empty if the operator takes none.
@@ -25,13 +25,24 @@ constexpr Expression any_type(std::string_view text) { return {text, text}; }
 const std::map<std::string_view, Expression>& expressions() {
   static const std::map<std::string_view, Expression> table{
       {"Abs", {"abs({0})", "{0} < {T}(0) ? -{0} : {0}"}},
+      {"Acos", {"arc_tangent(square_root((1.0 - {0}) * (1.0 + {0})), {0})"}},
+      {"Acosh", {"logarithm({0} + square_root({0} - 1.0) * sqrt({0} + 1.0))"}},
       {"Add", any_type("{0} + {1}")},
       {"And", any_type("{0} && {1}")},
+      {"Asin", {"arc_tangent({0}, square_root((1.0 - {0}) * (1.0 + {0})))"}},
+      {"Asinh", {"area_sine({0})"}},
+      {"Atan", {"arc_tangent({0}, 1.0)"}},
+      {"Atanh", {"0.5 * (log_one_plus({0}) - log_one_plus(-{0}))"}},
+      {"BitwiseAnd", {"", "{0} & {1}"}},
+      {"BitwiseNot", {"", "~{0}"}},
+      {"BitwiseOr", {"", "{0} | {1}"}},
+      {"BitwiseXor", {"", "{0} ^ {1}"}},
       {"Cast", any_type("{0}")},
       {"Ceil", {"ceil({0})"}},
       {"Celu", {"{0} > 0.0 ? {0} : {alpha} * exp_minus_one({0} / {alpha})"}},
       {"Copy", any_type("{0}")},
       {"Cos", {"cos(reduce_angle({0}))"}},
+      {"Cosh", {"0.5 * (exp({0}) + exp(-{0}))"}},
       {"Div", {"divide({0}, {1})", "{0} / {1}"}},
       {"Elu", {"{0} > 0.0 ? {0} : {alpha} * exp_minus_one({0})"}},
       {"Equal", any_type("{0} == {1}")},
@@ -65,13 +76,18 @@ const std::map<std::string_view, Expression>& expressions() {
       {"Round", {"roundEven({0})"}},
       {"RoundToHalf", {"round_to_half({0})"}},
       {"Selu", {"{gamma} * ({0} > 0.0 ? {0} : {alpha} * exp_minus_one({0}))"}},
+      {"ShiftLeft", {"", "{1} < {T}({bits}) ? {0} << {1} : {T}(0)"}},
+      {"ShiftRight", {"", "{1} < {T}({bits}) ? {0} >> {1} : {T}(0)"}},
+      {"Shrink", {"{0} < -{lambd} ? {0} + {bias} : {0} > {lambd} ? {0} - {bias} : 0.0"}},
       {"Sigmoid", {"sigmoid({0})"}},
       {"Sign", {"sign({0})", "{T}({0} > {T}(0)) - {T}({0} < {T}(0))"}},
       {"Sin", {"sin(reduce_angle({0}))"}},
+      {"Sinh", {"0.5 * (exp_minus_one({0}) - exp_minus_one(-{0}))"}},
       {"Softplus", {"softplus({0})"}},
       {"Softsign", {"{0} / (1.0 + abs({0}))"}},
       {"Sqrt", {"square_root({0})"}},
       {"Sub", any_type("{0} - {1}")},
+      {"Tan", {"sin(reduce_angle({0})) / cos(reduce_angle({0}))"}},
       {"Tanh", {"hyperbolic_tangent({0})"}},
       {"ThresholdedRelu", {"{0} > {alpha} ? {0} : 0.0"}},
       {"Where", any_type("{0} ? {1} : {2}")},
@@ -126,6 +142,7 @@ std::string expression(const Graph& graph, const Node& node, const std::vector<s
   fmt::dynamic_format_arg_store<fmt::format_context> arguments;
   for (const std::string& operand : operands) arguments.push_back(operand);
   arguments.push_back(fmt::arg("T", glsl_type(graph.type(node.inputs[0])).computed));
+  arguments.push_back(fmt::arg("bits", 8 * size_of(graph.type(node.inputs[0]))));
   for (const auto& [name, attribute] : node.attributes.entries()) {
     if (const auto* number = std::get_if<float>(&attribute)) {
       arguments.push_back(

@@ -33,9 +33,27 @@ float hyperbolic_tangent(float x) {
   return (x < 0.0 ? shrunk : -shrunk) / (shrunk + 2.0);
 }
 
-float softplus(float x) {
-  const float small = exp(-abs(x));
-  return max(x, 0.0) + (small < 0.02 ? small * (1.0 - small * (1.0 / 2 - small / 3)) : log(1.0 + small));
+float log_one_plus(float x) { return abs(x) < 0.02 ? x * (1.0 - x * (1.0 / 2 - x / 3)) : logarithm(1.0 + x); }
+
+float softplus(float x) { return max(x, 0.0) + log_one_plus(exp(-abs(x))); }
+
+float area_sine(float x) {
+  const float size = abs(x), square = x * x;
+  return sign(x) * (size > 1e8 ? log(size) + 0.69314718 : log_one_plus(size + square / (1.0 + sqrt(1.0 + square))));
+}
+
+// The angle of the point (x, y). It is brought within pi/8 of zero, where the Taylor series is short.
+float arc_tangent(float y, float x) {
+  const bool steep = abs(y) > abs(x);
+  const float ratio = steep ? abs(x / y) : abs(y / x);
+  const float t = ratio > 0.41421356 ? (ratio - 1.0) / (ratio + 1.0) : ratio;
+  float series = 0.0;
+  [[unroll]] for (int power = 15; power > 0; power -= 2)
+    series = 1.0 / power - t * t * series;
+  float angle = t * series + (ratio > 0.41421356 ? 0.78539816 : 0.0);
+  if (steep) angle = 1.57079633 - angle;
+  if (x < 0.0) angle = 3.14159265 - angle;
+  return y < 0.0 ? -angle : angle;
 }
 
 // Its Taylor series near zero, and formula 7.1.26 of Abramowitz and Stegun elsewhere.
