@@ -124,12 +124,14 @@ class ImagePipeline {
   void run(const RowSource& source, const RowWriter& write);
   void run(std::span<const RowSource> sources, const RowWriter& write);
 
-  /// Opens a stream of frames. While it lives, run(), profile() and stream() throw.
+  /// Opens a stream of frames. While it lives, run(), profile(), tune() and stream() throw.
   [[nodiscard]] FrameStream stream(const ImageFormat& source);
   [[nodiscard]] FrameStream stream(std::span<const ImageFormat> sources);
 
   /// Times each dispatch of one tile of such a picture. Empty if the runtime cannot tell.
   [[nodiscard]] std::vector<StepProfile> profile(std::span<const ImageFormat> sources);
+  /// Tunes the kernels on one tile of such a picture; see Executable::tune.
+  Tuning tune(std::span<const ImageFormat> sources, std::chrono::milliseconds limit = usual_tuning_limit);
 
   [[nodiscard]] const Choice& choice() const;
   [[nodiscard]] const PipelineReport& report() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <future>
 #include <map>
@@ -61,6 +62,24 @@ struct StepProfile {
   double bytes = 0;       ///< The size of all that it reads and writes.
 };
 
+/// What tuning found for the steps of a run that share a kernel.
+struct StepTuning {
+  struct Trial {
+    std::string kernel;
+    double milliseconds = 0;  ///< Of all the steps together.
+  };
+
+  std::vector<std::string> nodes;  ///< Those of the first step.
+  std::size_t steps = 0;
+  std::vector<Trial> trials;  ///< The first is the kernel that is used without tuning.
+  std::size_t chosen = 0;
+};
+
+struct Tuning {
+  std::vector<StepTuning> steps;
+  std::vector<std::string> warnings;  ///< Of kernels that failed or gave other results, and of time running out.
+};
+
 /// A chain made ready for one device. One thread at a time may call it; its runs execute in the order of the calls.
 /// Work in flight keeps what it needs alive, so tensors, the executable and the device may be dropped at any time.
 class Executable {
@@ -89,7 +108,13 @@ class Executable {
 
   /// Runs several times, blocking, and gives each step's median time. Empty if the runtime cannot tell.
   [[nodiscard]] virtual std::vector<StepProfile> profile(std::span<const Tensor> /*inputs*/) { return {}; }
+
+  /// Tries other kernels for about that long, blocking, and keeps the fastest that give the same results. Later
+  /// executables use them too, at any size and in any process, on this device and driver. Empty if there is no choice.
+  virtual Tuning tune(std::span<const Tensor> /*inputs*/, std::chrono::milliseconds /*limit*/) { return {}; }
 };
+
+inline constexpr std::chrono::seconds usual_tuning_limit{25};
 
 enum class Placement {
   device,   ///< Where runs read and write.

@@ -80,6 +80,11 @@ class Session {
   /// once. Bound tensors must not be changed, nor borrowed ones freed, until Outputs::done().
   [[nodiscard]] Outputs run_async(const Bindings& inputs, const Bindings& outputs = {});
 
+  /// Times each dispatch of a run on these inputs. Empty if the runtime cannot tell.
+  [[nodiscard]] std::vector<StepProfile> profile(const Bindings& inputs);
+  /// See Executable::tune.
+  Tuning tune(const Bindings& inputs, std::chrono::milliseconds limit = usual_tuning_limit);
+
   [[nodiscard]] const Model& model() const;
   [[nodiscard]] const Choice& choice() const;
   [[nodiscard]] const std::shared_ptr<Device>& device() const { return choice().device; }

@@ -46,7 +46,9 @@ Formula generic(std::size_t arity, Signature signature, Function /*function*/) {
 }
 
 Operator reduction(std::string_view name, Tensor (*evaluate)(const HostOperands&)) {
-  return {name, {.resolve = resolve_reduce, .host_inputs = at(1)}, {reduce_shape, reduce_footprint, evaluate, simplify_reduce}};
+  return {name,
+          {.resolve = resolve_reduce, .host_inputs = at(1)},
+          {reduce_shape, reduce_footprint, evaluate, simplify_reduce}};
 }
 
 using enum Signature;

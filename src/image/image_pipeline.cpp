@@ -1,6 +1,7 @@
 #include "inframe/image_pipeline.hpp"
 
 #include <algorithm>
+#include <random>
 
 #include "core/fail.hpp"
 #include "image/engine.hpp"
@@ -53,6 +54,20 @@ void run_picture(Engine& engine, std::span<const ImageFormat> sources, Feed feed
       if (!engine.abandon_and_widen() || !restartable) throw;
     }
   }
+}
+
+/// The inputs of one tile, on the device. A flat picture would hide wrong results, and runs faster than a real one.
+std::vector<Tensor> noisy_tile(Engine& engine, std::span<const ImageFormat> sources) {
+  std::minstd_rand random(1);
+  std::vector<Tensor> inputs;
+  for (const TensorSpec& spec : image::sample_specs(engine.configure(sources, Feed::views).run_inputs)) {
+    const Tensor noise(spec.type, spec.shape);
+    // Floats whose every byte is at most this are below 1.
+    const unsigned most = is_floating(spec.type) ? 0x3b : 0xff;
+    std::ranges::generate(noise.bytes(), [&] { return std::byte(random() % (most + 1)); });
+    inputs.push_back(to_device(noise, *engine.choice().device));
+  }
+  return inputs;
 }
 
 }  // namespace
@@ -110,12 +125,13 @@ FrameStream ImagePipeline::stream(std::span<const ImageFormat> sources) {
 }
 
 std::vector<StepProfile> ImagePipeline::profile(std::span<const ImageFormat> sources) {
-  Engine& engine = idle_engine();
-  std::vector<Tensor> inputs;
-  for (const TensorSpec& spec : image::sample_specs(engine.configure(sources, Feed::views).run_inputs)) {
-    inputs.push_back(to_device(Tensor(spec.type, spec.shape), *choice().device));
-  }
-  return engine.planner().executable().profile(inputs);
+  const std::vector<Tensor> inputs = noisy_tile(idle_engine(), sources);
+  return engine_->planner().executable().profile(inputs);
+}
+
+Tuning ImagePipeline::tune(std::span<const ImageFormat> sources, std::chrono::milliseconds limit) {
+  const std::vector<Tensor> inputs = noisy_tile(idle_engine(), sources);
+  return engine_->planner().executable().tune(inputs, limit);
 }
 
 const Choice& ImagePipeline::choice() const { return engine_->choice(); }

@@ -55,6 +55,14 @@ class Session::State {
     }
   }
 
+  std::vector<StepProfile> profile(const Bindings& inputs) {
+    return executable_->profile(placed(arrange(model_, inputs, {}).inputs));
+  }
+
+  Tuning tune(const Bindings& inputs, std::chrono::milliseconds limit) {
+    return executable_->tune(placed(arrange(model_, inputs, {}).inputs), limit);
+  }
+
  private:
   static bool calls_for_fallback(const Error& error, const Chooser& chooser) {
     return error.code() == ErrorCode::unsupported && chooser.can_fall_back();
@@ -74,14 +82,20 @@ class Session::State {
     }
   }
 
+  /// The inputs, each where the executable reads it.
+  std::vector<Tensor> placed(const std::vector<Tensor>& given) {
+    std::vector<Tensor> inputs;
+    for (const Tensor& input : given) {
+      const bool on_host = executable_->reads_on_host(inputs.size());
+      inputs.push_back(on_host ? to_host(input, transfers_) : to_device(input, *choice().device, transfers_));
+    }
+    return inputs;
+  }
+
   Run run_on_device(const Arguments& arguments, Mode mode) {
     Device& device = *choice().device;
     const std::vector<Tensor> outputs = device_outputs(arguments.outputs, device);
-    std::vector<Tensor> inputs;
-    for (const Tensor& input : arguments.inputs) {
-      const bool on_host = executable_->reads_on_host(inputs.size());
-      inputs.push_back(on_host ? to_host(input, transfers_) : to_device(input, device, transfers_));
-    }
+    const std::vector<Tensor> inputs = placed(arguments.inputs);
     if (device.info().uses_host_memory) {
       return mode == Mode::blocking ? executable_->run_and_wait(inputs, outputs) : executable_->run(inputs, outputs);
     }
@@ -163,6 +177,9 @@ Outputs Session::run(const Bindings& inputs, const Bindings& outputs) {
 Outputs Session::run_async(const Bindings& inputs, const Bindings& outputs) {
   return state_->run(inputs, outputs, Mode::asynchronous);
 }
+
+std::vector<StepProfile> Session::profile(const Bindings& inputs) { return state_->profile(inputs); }
+Tuning Session::tune(const Bindings& inputs, std::chrono::milliseconds limit) { return state_->tune(inputs, limit); }
 
 const Model& Session::model() const { return state_->model(); }
 const Choice& Session::choice() const { return state_->choice(); }
