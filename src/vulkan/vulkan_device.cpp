@@ -38,7 +38,8 @@ VulkanDevice::VulkanDevice(SharedContext context, DeviceInfo info, const ShaderF
       allocator_(std::make_shared<Allocator>(context_)),
       scheduler_(std::make_shared<Scheduler>(context_)),
       pipelines_(context_, folders),
-      constants_(allocator_, scheduler_) {}
+      constants_(allocator_, scheduler_),
+      tuned_(folders.tuned, context_->capabilities.driver_identity) {}
 
 VulkanDevice::~VulkanDevice() { scheduler_->drain(); }
 
@@ -57,12 +58,21 @@ std::unique_ptr<Executable> VulkanDevice::prepare(const Model& model, Precision 
 }
 
 std::unique_ptr<Executable> VulkanDevice::prepare_chain(const Chain& chain, const RuntimeSettings& settings) {
+  CompileOptions options = CompileOptions::from(settings);
+  // The executable holds this device.
+  if (!options.candidate) options.candidate = [this](LayerKey layer) { return tuned_.find(layer); };
+  TrialMaker make_trial = [this, chain, settings](std::size_t candidate) {
+    RuntimeSettings forced = settings;
+    forced["vulkan.candidate"] = std::to_string(candidate);
+    return prepare_chain(chain, forced);
+  };
   Planner planner = [chain, target = context_->capabilities.target,
-                     options = CompileOptions::from(settings)](std::span<const graph::InputBinding> inputs) {
+                     options](std::span<const graph::InputBinding> inputs) {
     return compile(chain, inputs, target, options);
   };
-  return make_executable(std::static_pointer_cast<VulkanDevice>(shared_from_this()),
-                         {chain.inputs, graph::shape_inputs(chain), chain.outputs, std::move(planner)});
+  return make_executable(
+      std::static_pointer_cast<VulkanDevice>(shared_from_this()),
+      {chain.inputs, graph::shape_inputs(chain), chain.outputs, std::move(planner), std::move(make_trial)});
 }
 
 Tensor VulkanDevice::allocate(const TensorSpec& spec, Placement placement) {

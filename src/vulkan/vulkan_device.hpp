@@ -5,6 +5,7 @@
 #include "inframe/runtime.hpp"
 #include "vulkan/device/replayer.hpp"
 #include "vulkan/device/scheduler.hpp"
+#include "vulkan/tuner.hpp"
 
 namespace inframe::vulkan {
 
@@ -28,6 +29,8 @@ class VulkanDevice final : public Device {
   [[nodiscard]] const SharedContext& context() const { return context_; }
   [[nodiscard]] Scheduler& scheduler() const { return *scheduler_; }
 
+  [[nodiscard]] TunedChoices& tuned() { return tuned_; }
+
   [[nodiscard]] SharedAllocation allocate_bytes(std::size_t bytes, Placement placement);
   /// Null unless the tensor is one of this device's.
   [[nodiscard]] SharedAllocation allocation_of(const Tensor& tensor) const;
@@ -41,6 +44,7 @@ class VulkanDevice final : public Device {
   std::shared_ptr<Scheduler> scheduler_;
   PipelineStore pipelines_;
   ConstantStore constants_;
+  TunedChoices tuned_;
 };
 
 }  // namespace inframe::vulkan

@@ -105,7 +105,24 @@ class VulkanExecutable final : public Executable {
     return steps;
   }
 
+  Tuning tune(std::span<const Tensor> inputs, std::chrono::milliseconds limit) override {
+    require_input_count(inputs.size());
+    // The plans are about to be outdated, and the trials need the arena's memory.
+    plans_.clear();
+    arena_.clear();
+    return vulkan::tune(plan_for(inputs), program_.make_trial, inputs, limit, device_->tuned());
+  }
+
  private:
+  [[nodiscard]] Plan plan_for(std::span<const Tensor> inputs) const {
+    std::vector<graph::InputBinding> bindings;
+    bindings.reserve(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      bindings.push_back({inputs[i].spec(), reads_on_host(i) ? inputs[i] : Tensor()});
+    }
+    return program_.planner(bindings);
+  }
+
   void require_input_count(std::size_t count) const {
     if (count != program_.inputs.size()) {
       fail(ErrorCode::invalid_argument, "{} inputs were given, and {} are needed", count, program_.inputs.size());
@@ -192,12 +209,7 @@ class VulkanExecutable final : public Executable {
       return known->second;
     }
 
-    std::vector<graph::InputBinding> bindings;
-    bindings.reserve(inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      bindings.push_back({inputs[i].spec(), reads_on_host(i) ? inputs[i] : Tensor()});
-    }
-    plans_.emplace_front(std::move(key), device_->load(program_.planner(bindings)));
+    plans_.emplace_front(std::move(key), device_->load(plan_for(inputs)));
     if (plans_.size() > most_plans) plans_.pop_back();
     return plans_.front().second;
   }

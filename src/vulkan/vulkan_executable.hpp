@@ -9,6 +9,7 @@
 #include "graph/specialize.hpp"
 #include "inframe/runtime.hpp"
 #include "vulkan/compiler/plan.hpp"
+#include "vulkan/tuner.hpp"
 
 namespace inframe::vulkan {
 
@@ -22,6 +23,7 @@ struct Program {
   std::vector<bool> read_on_host;  ///< For each input.
   std::vector<std::string> outputs;
   Planner planner;
+  TrialMaker make_trial;
 };
 
 /// A run fails if the event of an input does. That of a bound output only has to end first.

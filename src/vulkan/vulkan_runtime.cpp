@@ -28,7 +28,7 @@ std::optional<std::filesystem::path> cache_folder() {
 RuntimeOptions RuntimeOptions::from_environment() {
   RuntimeOptions options{.validate = is_switched_on("INFRAME_VALIDATE"),
                          .single_queue = is_switched_on("INFRAME_SINGLE_QUEUE")};
-  if (const auto folder = cache_folder()) options.folders.cache = *folder / "kernels";
+  if (const auto folder = cache_folder()) options.folders = {.cache = *folder / "kernels", .tuned = *folder / "tuned"};
   options.folders.dump = platform::environment_variable("INFRAME_DUMP_SHADERS");
   return options;
 }

@@ -9,4 +9,5 @@ inframe_add_tests(kernels
   movement_test.cpp
   network_test.cpp
   reduction_test.cpp
-  sampling_test.cpp)
+  sampling_test.cpp
+  tuning_test.cpp)

@@ -68,6 +68,8 @@ class Case {
   /// With every fusion on, the most dispatches there may be from the first matrix product onward. That leaves out
   /// the change of an input's layout.
   std::optional<std::size_t> most_dispatches;
+  /// Each of these may add a dispatch where there are no cooperative matrices.
+  std::size_t poolings = 0;
   /// Its integer outputs are rounded from computed floats, so one that lies on a boundary may fall either way.
   bool rounds_to_integers = false;
 

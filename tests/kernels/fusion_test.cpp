@@ -105,7 +105,10 @@ TEST(FusedStore, GateBetweenHalvesOfTheChannels) {
 
 TEST(FusedStore, Pooling) {
   for (const std::string op : {"MaxPool", "AveragePool"}) {
-    check(op, [&](Case& c) { finish(c, pool(c, activate(c, features(c, c.channels(), 2), "LeakyRelu"), op), 1); });
+    check(op, [&](Case& c) {
+      finish(c, activate(c, pool(c, activate(c, features(c, c.channels(), 2), "LeakyRelu"), op), "Tanh"), 1);
+      c.poolings = 1;
+    });
   }
 }
 

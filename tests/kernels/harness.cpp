@@ -20,24 +20,34 @@ struct Variant {
   bool fuses_everything = true;
 };
 
+/// The switches that are named are off.
+RuntimeSettings without(const Names& switches) {
+  RuntimeSettings settings;
+  for (const std::string& name : switches) settings["vulkan." + name] = "off";
+  return settings;
+}
+
 std::vector<Variant> variants() {
-  const std::pair<const std::string, std::string> no_matrices{"vulkan.cooperative_matrices", "off"};
-  const std::pair<const std::string, std::string> no_loads{"vulkan.fuse_loads", "off"};
-  const std::pair<const std::string, std::string> no_stores{"vulkan.fuse_stores", "off"};
   return {
       {"fp32", Precision::fp32, {}},
       {"fp16", Precision::fp16, {}},
-      {"fp16 without cooperative matrices", Precision::fp16, {no_matrices}},
-      {"fp32 without fused loads", Precision::fp32, {no_loads}, false},
-      {"fp32 without fused stores", Precision::fp32, {no_stores}, false},
-      {"fp16 without fusion", Precision::fp16, {no_loads, no_stores}, false},
+      {"fp16 for any size", Precision::fp16, without({"suit_size"})},
+      {"fp16 without resident weights or folded upsampling", Precision::fp16,
+       without({"suit_size", "resident_weights", "fold_upsampling"})},
+      {"fp16 without cooperative matrices", Precision::fp16, without({"cooperative_matrices"})},
+      {"fp32 without fused loads", Precision::fp32, without({"fuse_loads"}), false},
+      {"fp32 without fused stores", Precision::fp32, without({"fuse_stores"}), false},
+      {"fp16 without fusion", Precision::fp16, without({"fuse_loads", "fuse_stores"}), false},
   };
 }
 
 constexpr vulkan::Target typical_card{.matrix = vulkan::MatrixShape{16, 16, 16},
+                                      .narrow_matrix = true,
                                       .subgroup_size = 32,
                                       .most_threads = 1024,
                                       .shared_bytes = 49152,
+                                      .registers = 256,
+                                      .multiprocessors = 40,
                                       .push_words = 64,
                                       .int64 = true,
                                       .float16 = true,
@@ -121,7 +131,9 @@ void check_variants(const Case& drawn) {
       if (!tried.insert(shader_sources(plan)).second) continue;
       SCOPED_TRACE(list_dispatches(plan));
       if (drawn.most_dispatches && variant.fuses_everything) {
-        EXPECT_LE(dispatches_from_first_product(plan), *drawn.most_dispatches);
+        const bool matrices =
+            plan.dispatches.end() != std::ranges::find_if(plan.dispatches, &vulkan::Dispatch::subgroup_size);
+        EXPECT_LE(dispatches_from_first_product(plan), *drawn.most_dispatches + (matrices ? 0 : drawn.poolings));
       }
       expect_agreement(drawn, model, variant, right);
     });

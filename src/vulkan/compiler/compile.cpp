@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "inframe/error.hpp"
@@ -35,31 +36,62 @@ std::vector<std::string> origin_names(const Graph& graph, const std::set<std::si
   return names;
 }
 
-/// Appends a group's dispatch to the plan, whose last block holds the overflow flags.
-void add_dispatch(Plan& plan, const Graph& graph, const Schedule& schedule, const Group& group, const Target& target,
-                  const CompileOptions& options) {
-  const Node& root = graph.nodes()[group.root];
-  Shader shader(target);
-  Access access(graph, schedule, shader);
-  Loads loads(access, root.output);
-  const Launch launch = write_core({graph, root, group, target, options, shader, access, loads});
+/// Writes each group's dispatch, for a plan whose last block holds the overflow flags.
+struct DispatchWriter {
+  const Graph& graph;
+  const Schedule& schedule;
+  const Target& target;
+  const CompileOptions& options;
+  bool may_suit_size;
 
-  std::set<std::size_t> nodes = loads.nodes();
-  nodes.insert(group.root);
-  nodes.insert(group.followers.begin(), group.followers.end());
-  std::vector<std::string> names = origin_names(graph, nodes);
-  if (shader.checks_range()) {
-    shader.address("overflow_flags", plan.blocks.size() - 1, true);
-    shader.integer("overflow_index", std::ssize(plan.overflow_nodes));
-    plan.overflow_nodes.push_back(fmt::format("{}", fmt::join(names, " + ")));
-    plan.blocks.back().bytes += sizeof(std::uint32_t);
+  void append(Plan& plan, const Group& group) const {
+    Dispatch dispatch = write(plan, group, 0);
+    const std::size_t candidate =
+        options.candidate && dispatch.candidate_count > 1 ? options.candidate(dispatch.layer) : 0;
+    if (candidate != 0 && candidate < dispatch.candidate_count) {
+      const LayerKey layer = dispatch.layer;
+      dispatch = write(plan, group, candidate);
+      dispatch.layer = layer;
+    }
+    if (std::ranges::count(dispatch.bindings, plan.blocks.size() - 1, &Binding::block) != 0) {
+      plan.overflow_nodes.push_back(fmt::format("{}", fmt::join(dispatch.nodes, " + ")));
+      plan.blocks.back().bytes += sizeof(std::uint32_t);
+    }
+    plan.dispatches.push_back(std::move(dispatch));
   }
 
-  Dispatch dispatch = std::move(shader).finish(launch.file, launch.workgroups, launch.cooperative_matrices);
-  dispatch.kernel = launch.file.substr(0, launch.file.find('.')) + (launch.variant.empty() ? "" : " " + launch.variant);
-  dispatch.nodes = std::move(names);
-  dispatch.operations = launch.operations;
-  plan.dispatches.push_back(std::move(dispatch));
+  [[nodiscard]] Dispatch write(const Plan& plan, const Group& group, std::size_t candidate) const {
+    const Node& root = graph.nodes()[group.root];
+    Shader shader(target);
+    Access access(graph, schedule, shader);
+    Loads loads(access, root.output);
+    const Launch launch =
+        write_core({graph, root, group, target, options, shader, access, loads, may_suit_size, candidate});
+    if (shader.checks_range()) {
+      shader.address("overflow_flags", plan.blocks.size() - 1, true);
+      shader.integer("overflow_index", std::ssize(plan.overflow_nodes));
+    }
+    std::set<std::size_t> nodes = loads.nodes();
+    nodes.insert(group.root);
+    nodes.insert(group.followers.begin(), group.followers.end());
+
+    Dispatch dispatch = std::move(shader).finish(launch.file, launch.workgroups, launch.cooperative_matrices);
+    dispatch.kernel = launch.candidates.at(candidate);
+    dispatch.nodes = origin_names(graph, nodes);
+    dispatch.operations = launch.operations;
+    dispatch.layer = std::hash<std::string>()(fmt::format("{}{}", fmt::join(launch.candidates, "\n"), dispatch.source));
+    dispatch.candidate_count = launch.candidates.size();
+    return dispatch;
+  }
+};
+
+/// Whether each input has the sizes that the model fixes for it, the batch aside.
+bool at_declared_size(const Chain& chain, std::span<const graph::InputBinding> inputs) {
+  const auto is_declared = [](const TensorInfo& declared, const graph::InputBinding& given) {
+    return declared.dimensions && std::ranges::equal(*declared.dimensions | std::views::drop(1),
+                                                     given.spec.shape | std::views::drop(1), {}, &Dimension::size);
+  };
+  return chain.stages.size() == 1 && std::ranges::equal(chain.stages.front().model.inputs(), inputs, is_declared);
 }
 
 /// The inputs that the model declares, if it declares every size and none of their values decides a shape.
@@ -86,7 +118,8 @@ Plan compile(const Chain& chain, std::span<const graph::InputBinding> inputs, co
 
   Plan plan{.blocks = scheduled.blocks};
   plan.blocks.push_back({.space = Space::overflow});
-  for (const Group& group : scheduled.groups) add_dispatch(plan, graph, scheduled, group, target, options);
+  const DispatchWriter writer{graph, scheduled, target, options, options.suit_size && at_declared_size(chain, inputs)};
+  for (const Group& group : scheduled.groups) writer.append(plan, group);
   for (const graph::ValueId output : graph.outputs()) plan.outputs.push_back(graph.value(output).spec);
   lay_out_arena(plan);
   place_barriers(plan);

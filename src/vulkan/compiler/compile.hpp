@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct CompileOptions {
   bool fold_upsampling = true;   ///< A convolution after a 2x nearest upsampling runs on the small picture.
   bool fuse_loads = true;
   bool fuse_stores = true;
+  bool suit_size = true;  ///< A model that runs at its declared size gets kernels made for its small layers.
+  /// Which of its candidates a layer takes; one that has too few takes the first.
+  std::function<std::size_t(LayerKey)> candidate;
 
   /// Reads the settings that begin with "vulkan.", such as "vulkan.fuse_loads" -> "off". Throws for unknown ones.
   [[nodiscard]] static CompileOptions from(const RuntimeSettings& settings);

@@ -6,6 +6,11 @@
 
 namespace inframe::vulkan {
 
+std::string to_string(const ConvTile& tile) {
+  return fmt::format("{}x{}x{} by {}{}", tile.width, tile.height, tile.channels, tile.chunk,
+                     tile.whole_window ? "" : " a tap");
+}
+
 std::int64_t input_channels(const Kernel& kernel) {
   return kernel.graph.shape(kernel.node.inputs[0])[1] / kernel.node.attributes.integer("group");
 }
@@ -34,8 +39,7 @@ Launch write_tiles(const Kernel& kernel, const ConvTile& tile, std::string file)
   kernel.shader.integer("tiles_down", down);
   return {.file = std::move(file),
           .workgroups = tiles_a_row(kernel, tile) * down,
-          .variant = fmt::format("{}x{}x{} by {}{}", tile.width, tile.height, tile.channels, tile.chunk,
-                                 tile.whole_window ? "" : " a tap"),
+
           .operations = convolution_operations(kernel)};
 }
 

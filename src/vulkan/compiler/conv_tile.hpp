@@ -29,7 +29,11 @@ struct ConvTile {
   [[nodiscard]] bool gains_from_whole_window(const Window& window) const {
     return window[0].span(height) * window[1].span(width) <= window[0].taps * window[1].taps * height * width;
   }
+
+  bool operator==(const ConvTile&) const = default;
 };
+
+[[nodiscard]] std::string to_string(const ConvTile& tile);
 
 [[nodiscard]] std::int64_t input_channels(const Kernel& kernel);   ///< Of one group.
 [[nodiscard]] std::int64_t output_channels(const Kernel& kernel);  ///< Of one group.

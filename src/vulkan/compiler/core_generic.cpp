@@ -54,7 +54,7 @@ std::string with_comma(const Coordinates& at) { return at.empty() ? "" : fmt::fo
 }  // namespace
 
 Launch write_map(const Kernel& kernel) {
-  const auto& [graph, node, group, target, options, shader, access, loads] = kernel;
+  const auto& [graph, node, group, target, options, shader, access, loads, may_suit_size, candidate] = kernel;
   const ValueId root = node.output;
   const Lanes lanes = lanes_along(access.schedule().lane_axes[root]);
   const std::optional<Storage>& storage = access.schedule().storage[root];
@@ -68,11 +68,11 @@ Launch write_map(const Kernel& kernel) {
                       fmt::format("{}  store({}{});\n", items.statements, with_comma(at), value));
   shader.define({{"THREADS", usual_threads}});
   shader.integer("item_count", items.count);
-  return {.file = "map.comp", .workgroups = divide_up(items.count, usual_threads)};
+  return {.file = "map.comp", .workgroups = divide_up(items.count, usual_threads), .candidates = {"map"}};
 }
 
 Launch write_reduce(const Kernel& kernel) {
-  const auto& [graph, node, group, target, options, shader, access, loads] = kernel;
+  const auto& [graph, node, group, target, options, shader, access, loads, may_suit_size, candidate] = kernel;
   const ValueId input = node.inputs[0];
   const std::string& operation = node.attributes.text("operation");
   const graph::Integers& axes = node.attributes.integers("axes");
@@ -125,7 +125,9 @@ Launch write_reduce(const Kernel& kernel) {
   shader.integer("column_count", columns.count);
   shader.integer("entry_count", entries.count);
   shader.integer("part_count", parts);
-  return {.file = "reduce.comp", .workgroups = divide_up(columns.count, together) * parts, .variant = operation};
+  return {.file = "reduce.comp",
+          .workgroups = divide_up(columns.count, together) * parts,
+          .candidates = {"reduce " + operation}};
 }
 
 }  // namespace inframe::vulkan

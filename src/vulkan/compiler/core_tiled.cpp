@@ -1,34 +1,64 @@
 // How conv_tiled.comp divides its work.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/arithmetic.hpp"
 #include "vulkan/compiler/conv_tile.hpp"
 
 namespace inframe::vulkan {
+namespace {
 
-Launch write_tiled_conv(const Kernel& kernel) {
-  const Window window = window_of(kernel.graph, kernel.node);
+struct Division {
+  std::int64_t rows;
+  std::int64_t packs;  ///< Of output channels, in a tile.
+  std::int64_t threads = usual_threads;
+  ConvTile tile;
+
+  bool operator==(const Division&) const = default;
+};
+
+/// The division that comes nearest to `wish` on this layer and device.
+Division divide(const Kernel& kernel, const Window& window, Division wish) {
   const bool one_row = window[0].outputs == 1;
   const std::int64_t output_packs = divide_up(output_channels(kernel), pack_width);
-  const std::int64_t packs = output_packs % 4 == 0 ? 4 : std::min<std::int64_t>(output_packs, 2);
-  const std::int64_t columns = usual_threads / packs;
+  while (wish.packs > 2 && output_packs % wish.packs != 0) wish.packs /= 2;
+  wish.packs = std::min(wish.packs, output_packs);
+  wish.threads = std::min<std::int64_t>(wish.threads, kernel.target.most_threads >= 256 ? 256 : usual_threads);
+  wish.rows = one_row ? 1 : kernel.target.software ? 2 : wish.rows;
+  const std::int64_t columns = wish.threads / wish.packs;
   const std::int64_t width = one_row ? columns : 16;
-  std::int64_t rows = one_row ? 1 : kernel.target.software ? 2 : 8;
 
-  ConvTile tile{width, columns / width * rows, packs * pack_width, pack_width};
+  ConvTile& tile = wish.tile = {width, columns / width * wish.rows, wish.packs * pack_width, pack_width};
   tile.whole_window = tile.gains_from_whole_window(window);
   const auto patch_bytes = [&] { return tile.patch_height(window) * tile.patch_width(window) * 2 * word_bytes; };
   // Half of the shared memory lets a second workgroup compute while this one loads.
-  for (; rows > 1 && patch_bytes() > kernel.target.shared_bytes / 2; tile.height /= 2) rows /= 2;
+  for (; wish.rows > 1 && patch_bytes() > kernel.target.shared_bytes / 2; tile.height /= 2) wish.rows /= 2;
   if (patch_bytes() > kernel.target.shared_bytes) tile.whole_window = false;
+  return wish;
+}
 
+}  // namespace
+
+Launch write_tiled_conv(const Kernel& kernel) {
+  const Window window = window_of(kernel.graph, kernel.node);
+  std::vector<Division> divisions;
+  for (const Division& wish : {Division{8, 4}, {4, 4}, {8, 2}, {8, 8, 256}, {8, 4, 256}, {2, 4}, {16, 4}}) {
+    const Division division = divide(kernel, window, wish);
+    if (std::ranges::count(divisions, division) == 0) divisions.push_back(division);
+  }
+  const Division& division = divisions.at(kernel.candidate);
   write_window(kernel, Form::pack);
-  kernel.shader.define({{"THREADS", usual_threads},
-                        {"ROWS", rows},
-                        {"TILE_HEIGHT", tile.height},
-                        {"PATCH_HEIGHT", tile.patch_height(window)}});
-  return write_tiles(kernel, tile, "conv_tiled.comp");
+  kernel.shader.define({{"THREADS", division.threads},
+                        {"ROWS", division.rows},
+                        {"TILE_HEIGHT", division.tile.height},
+                        {"PATCH_HEIGHT", division.tile.patch_height(window)}});
+  Launch launch = write_tiles(kernel, division.tile, "conv_tiled.comp");
+  for (const Division& other : divisions) {
+    launch.candidates.push_back(fmt::format("conv_tiled {}, {} invocations", to_string(other.tile), other.threads));
+  }
+  return launch;
 }
 
 }  // namespace inframe::vulkan

@@ -23,7 +23,7 @@ std::int64_t write_columns(const Kernel& kernel, std::int64_t rows) {
 }  // namespace
 
 void write_window(const Kernel& kernel, Form input) {
-  const auto& [graph, node, group, target, options, shader, access, loads] = kernel;
+  const auto& [graph, node, group, target, options, shader, access, loads, may_suit_size, candidate] = kernel;
   const Window window = window_of(graph, node);
   const Shape source = graph.shape(node.inputs[0]);
   const Shape result = graph.shape(node.output);
@@ -66,13 +66,16 @@ Launch write_pool(const Kernel& kernel) {
   kernel.shader.define({{"AVERAGE", average}, {"COUNTS_PADDING", attributes.integer("count_include_pad")}});
   kernel.shader.integer("pad_bottom", attributes.integers("end_pads")[0]);
   kernel.shader.integer("pad_right", attributes.integers("end_pads")[1]);
-  return {.file = "pool.comp", .workgroups = write_columns(kernel, 1), .variant = average ? "average" : "max"};
+  return {.file = "pool.comp",
+          .workgroups = write_columns(kernel, 1),
+          .candidates = {average ? "pool average" : "pool max"}};
 }
 
 Launch write_depthwise_conv(const Kernel& kernel) {
   const std::int64_t rows = kernel.graph.shape(kernel.node.output)[2] == 1 ? 1 : depthwise_rows;
   return {.file = "conv_depthwise.comp",
           .workgroups = write_columns(kernel, rows),
+          .candidates = {"conv_depthwise"},
           .operations = convolution_operations(kernel)};
 }
 

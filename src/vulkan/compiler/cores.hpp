@@ -3,6 +3,7 @@
 // A core is a file of src/vulkan/kernels that divides a node's work, between a generated load and a generated store.
 
 #include <string>
+#include <vector>
 
 #include "vulkan/compiler/lower.hpp"
 #include "vulkan/compiler/stores.hpp"
@@ -19,12 +20,15 @@ struct Kernel {
   Shader& shader;
   Access& access;
   Loads& loads;
+  bool may_suit_size;     ///< The model runs at its declared size, so the shader need not serve others too.
+  std::size_t candidate;  ///< An index into Launch::candidates, or 0.
 };
 
 struct Launch {
   std::string file;
   std::int64_t workgroups = 0;
-  std::string variant;  ///< For people.
+  /// For people: the ways in which the core can run this node, the usual one first.
+  std::vector<std::string> candidates;
   bool cooperative_matrices = false;
   double operations = 0;
 };

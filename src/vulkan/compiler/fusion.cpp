@@ -96,7 +96,8 @@ class Fuser {
     Facts& result = facts_[node.output];
     const Facts& last =
         facts_[*std::ranges::max_element(node.inputs, {}, [&](ValueId id) { return facts_[id].ready; })];
-    if (!is_core(node) && can_follow(node, last)) {
+    if (is_core(node) ? can_pool_in_store(node, last) : can_follow(node, last)) {
+      if (is_core(node)) groups_[*last.group].pool = index;
       groups_[*last.group].followers.push_back(index);
       result.group = last.group;
       result.ready = last.ready;
@@ -112,7 +113,7 @@ class Fuser {
     result.group = groups_.size();
     result.ready = std::ssize(groups_);
     result.frame = node.output;
-    groups_.push_back({index, {}});
+    groups_.push_back({.root = index});
   }
 
   /// Whether the node can be computed in the store of `last`, the input that is ready last.
@@ -127,6 +128,20 @@ class Fuser {
       return input.ready < last.ready ||
              (input.group == last.group && input.frame == last.frame && graph_.shape(id) == graph_.shape(node.output));
     });
+  }
+
+  /// Whether the node is a plain 2x2 pooling of what a convolution on cooperative matrices stores.
+  [[nodiscard]] bool can_pool_in_store(const Node& node, const Facts& input) const {
+    if (!options_.fuse_stores || node.op != "Pool" || !input.group || groups_[*input.group].pool) return false;
+    const Node& root = graph_.nodes()[groups_[*input.group].root];
+    const Shape shape = graph_.shape(node.inputs[0]);
+    const Window window = window_of(graph_, node);
+    const auto halves = [&](std::size_t axis) {
+      const WindowAxis& along = window[axis];
+      return along.taps == 2 && along.stride == 2 && along.dilation == 1 && along.pad == 0 &&
+             along.outputs == shape[2 + axis] / 2;
+    };
+    return root.op == "MatrixConv" && input.frame == root.output && halves(0) && halves(1);
   }
 
   /// The slices that take a normalisation's moments apart, with all that follows them, are too small for a dispatch.

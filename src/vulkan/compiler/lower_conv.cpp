@@ -65,17 +65,20 @@ ValueId add_core(const Lowering& lowering, Convolution convolution, bool depthwi
                       across.taps > 1 && across.dilation == 1;
   if (paired) pair_taps(graph, convolution);
 
+  graph::Attributes attributes = attributes_of(convolution.window);
   ValueId packed = 0;
   if (depthwise) {
     packed = graph.transpose(fit_axis(graph, convolution.weights, 0, round_up(weights[0], pack_width)), {1, 2, 3, 0});
   } else if (matrices) {
     convolution.weights = graph.cast(convolution.weights, DataType::float16);
-    packed = pack_blocks(graph, convolution, lowering.target.matrix->columns, lowering.target.matrix->depth);
+    const bool narrow = lowering.target.narrow_matrix && weights[0] / convolution.groups <= pack_width;
+    const std::int64_t columns = narrow ? pack_width : lowering.target.matrix->columns;
+    attributes.set("matrix_columns", columns);
+    packed = pack_blocks(graph, convolution, columns, lowering.target.matrix->depth);
   } else {
     packed = pack_blocks(graph, convolution, pack_width, pack_width / 2);
   }
 
-  graph::Attributes attributes = attributes_of(convolution.window);
   attributes.set("group", convolution.groups);
   attributes.set("half", std::int64_t{half});
   attributes.set("paired", std::int64_t{paired});

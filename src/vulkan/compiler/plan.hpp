@@ -40,6 +40,9 @@ struct Binding {
   std::size_t parameter = 0;  ///< The block's address goes in this parameter (low half) and the next.
 };
 
+/// The same for dispatches that have the same candidates for their shader, whatever their sizes.
+using LayerKey = std::size_t;
+
 struct Dispatch {
   std::string kernel;               ///< For people: the core and its variant.
   std::vector<std::string> nodes;   ///< The ONNX nodes fused in it.
@@ -52,6 +55,8 @@ struct Dispatch {
   std::vector<Binding> bindings;
   bool barrier_before = false;  ///< All earlier dispatches must finish, and their writes be visible, first.
   double operations = 0;
+  LayerKey layer = 0;
+  std::size_t candidate_count = 1;
 };
 
 struct Plan {

@@ -23,6 +23,7 @@ struct Storage {
 struct Group {
   std::size_t root = 0;
   std::vector<std::size_t> followers;
+  std::optional<std::size_t> pool;  ///< The follower that is a 2x2 pooling, which the core must help with.
 };
 
 struct Schedule {

@@ -91,6 +91,7 @@ Dispatch Shader::finish(std::string_view file, std::int64_t workgroups, bool coo
           {"HAS_INT64", target_.int64},
           {"HAS_FLOAT16", target_.float16},
           {"HAS_MATRICES", cooperative_matrices},
+          {"SOFTWARE", target_.software},
           {"CAN_ROUND_TO_EVEN", target_.can_round_to_even},
           {"CHECKS_RANGE", checks_range_}});
   for (const auto& [name, value] : parameters_) define(name, value);

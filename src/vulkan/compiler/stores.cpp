@@ -30,6 +30,8 @@ class StoreWriter {
         text += pointwise(node, members, lanes, at);
         text += stored(node.output, lanes, at);
         members.insert(node.output);
+      } else if (index == group_.pool) {
+        text += fmt::format("  to_pool = {};\n", access_.name(node.inputs[0]));
       } else {
         text += move(node, lanes, at);
       }
@@ -103,15 +105,28 @@ class StoreWriter {
   const Group& group_;
 };
 
+/// Adds the function `name`, which takes `head` through its followers. `start` are its first statements.
+void add_store(Access& access, Loads& loads, const Group& group, std::string_view name, ValueId head, Lanes lanes,
+               const std::string& start = "") {
+  const Coordinates at = coordinate_names(access.graph().shape(head).size());
+  const std::string body = StoreWriter(access, loads, group).frame(head, lanes, at);
+  access.shader().add_function(fmt::format("void {}({}{}{} {})", name, declarations(at), at.empty() ? "" : ", ",
+                                           access.type(head, lanes), access.name(head)),
+                               start + body);
+}
+
 }  // namespace
 
 void write_store(Access& access, Loads& loads, const Group& group, Lanes lanes) {
-  const ValueId root = access.graph().nodes()[group.root].output;
-  const Coordinates at = coordinate_names(access.graph().shape(root).size());
-  const std::string body = StoreWriter(access, loads, group).frame(root, lanes, at);
-  access.shader().add_function(fmt::format("void store({}{}{} {})", declarations(at), at.empty() ? "" : ", ",
-                                           access.type(root, lanes), access.name(root)),
-                               body);
+  if (group.pool) {
+    const Node& pool = access.graph().nodes()[*group.pool];
+    const bool average = pool.attributes.integer("average") != 0;
+    access.shader().define("POOL(a, b)", average ? "((a) + (b))" : "max(a, b)");
+    access.shader().add_global("float[8]", "to_pool");
+    add_store(access, loads, group, "store_pooled", pool.output, lanes,
+              average ? fmt::format("  EACH_LANE(8) {}[lane] *= 0.25;\n", access.name(pool.output)) : "");
+  }
+  add_store(access, loads, group, "store", access.graph().nodes()[group.root].output, lanes);
 }
 
 }  // namespace inframe::vulkan

@@ -17,8 +17,9 @@ struct MatrixShape {
 struct Target {
   /// Set if cooperative matrices are enabled, with shaderFloat16, the Vulkan memory model and full subgroups.
   std::optional<MatrixShape> matrix;
-  int subgroup_size = 32;  ///< The size that cooperative-matrix kernels pin.
-  int most_threads = 128;  ///< In a workgroup.
+  bool narrow_matrix = false;  ///< It also has that shape with 8 columns.
+  int subgroup_size = 32;      ///< The size that cooperative-matrix kernels pin.
+  int most_threads = 128;      ///< In a workgroup.
   int shared_bytes = 16384;
   int registers = 128;      ///< 32-bit registers that an invocation can use without spilling.
   int multiprocessors = 0;  ///< 0 if unknown.

@@ -87,7 +87,7 @@ Features choose_features(const Features& offered, std::vector<std::string_view>&
 }
 
 /// The largest shape that kernels can use, which is 16x16x16 where the device has it.
-std::optional<MatrixShape> choose_matrix_shape(const InstanceFunctions& vk, VkPhysicalDevice device) {
+void choose_matrix_shapes(const InstanceFunctions& vk, VkPhysicalDevice device, Target& target) {
   const auto offers = enumerate<VkCooperativeMatrixPropertiesKHR>(
       [&](std::uint32_t* count, VkCooperativeMatrixPropertiesKHR* items) {
         require_success(vk.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(device, count, items),
@@ -96,17 +96,20 @@ std::optional<MatrixShape> choose_matrix_shape(const InstanceFunctions& vk, VkPh
       {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR, .scope = VK_SCOPE_SUBGROUP_KHR});
   const auto suits = [](std::uint32_t side) { return side == 8 || side == 16; };
   const auto volume = [](const MatrixShape& shape) { return shape.rows * shape.columns * shape.depth; };
-  std::optional<MatrixShape> best;
+  std::vector<MatrixShape> shapes;
   for (const VkCooperativeMatrixPropertiesKHR& offer : offers) {
     if (offer.scope != VK_SCOPE_SUBGROUP_KHR || offer.saturatingAccumulation == VK_TRUE) continue;
     if (offer.AType != VK_COMPONENT_TYPE_FLOAT16_KHR || offer.BType != VK_COMPONENT_TYPE_FLOAT16_KHR) continue;
     if (offer.CType != VK_COMPONENT_TYPE_FLOAT32_KHR || offer.ResultType != VK_COMPONENT_TYPE_FLOAT32_KHR) continue;
     if (!suits(offer.MSize) || !suits(offer.NSize) || !suits(offer.KSize)) continue;
-    const MatrixShape shape{static_cast<int>(offer.MSize), static_cast<int>(offer.NSize),
-                            static_cast<int>(offer.KSize)};
-    if (!best || volume(shape) > volume(*best)) best = shape;
+    shapes.push_back({static_cast<int>(offer.MSize), static_cast<int>(offer.NSize), static_cast<int>(offer.KSize)});
   }
-  return best;
+  if (shapes.empty()) return;
+  const MatrixShape best = std::ranges::max(shapes, {}, volume);
+  target.matrix = best;
+  target.narrow_matrix = std::ranges::any_of(shapes, [&](const MatrixShape& shape) {
+    return shape.rows == best.rows && shape.columns == 8 && shape.depth == best.depth;
+  });
 }
 
 Target target_of(const InstanceFunctions& vk, VkPhysicalDevice device, const Properties& properties,
@@ -128,7 +131,7 @@ Target target_of(const InstanceFunctions& vk, VkPhysicalDevice device, const Pro
       .software = properties.base.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU};
   if (enabled.matrix.cooperativeMatrix == VK_TRUE && enabled.v12.vulkanMemoryModel == VK_TRUE && target.float16 &&
       can_pin) {
-    target.matrix = choose_matrix_shape(vk, device);
+    choose_matrix_shapes(vk, device, target);
   }
   return target;
 }

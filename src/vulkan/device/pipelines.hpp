@@ -28,6 +28,7 @@ using SharedPipeline = std::shared_ptr<const Pipeline>;
 struct ShaderFolders {
   std::optional<std::filesystem::path> cache;  ///< Keeps SPIR-V and the driver's pipelines between processes.
   std::optional<std::filesystem::path> dump;   ///< Gets each kernel's source and statistics.
+  std::optional<std::filesystem::path> tuned;  ///< Keeps what tuning chose.
 };
 
 /// The kernels that are compiled for a device, each once, for as long as a plan holds them. Safe to use from any

@@ -27,6 +27,13 @@ layout(local_size_x = THREADS) in;
 
 #define EACH_LANE(count) [[unroll]] for (int lane = 0; lane < (count); lane++)
 
+// A loop whose body holds a whole load, store or product. A software GPU takes far too long to compile many copies.
+#if SOFTWARE
+#define LONG_LOOP [[dont_unroll]]
+#else
+#define LONG_LOOP [[unroll]]
+#endif
+
 #include "memory.glsl"
 #include "indices.glsl"
 #include "arithmetic.glsl"

@@ -22,21 +22,22 @@ Fetched fetched[FETCHES];
 // A subgroup's part of its tile.
 struct Share {
   uint subgroup, first_block;
-  int channel, y, x;
+  int part, channel, y, x;
 };
 
 Share find_share(Tile tile) {
   // Stating the bound lets the compiler simplify addresses.
   const uint subgroup = gl_SubgroupID % (THREADS / SUBGROUP_SIZE);
-  const int channel = int(subgroup % SUBGROUPS_DEEP) * BLOCKS * MATRIX_OUTPUTS;
+  const uint team = subgroup / SPLIT;
+  const int channel = int(team % SUBGROUPS_DEEP) * BLOCKS * MATRIX_OUTPUTS;
   return Share(subgroup, tile.group * OUT_BLOCKS + min((tile.channel + channel) / MATRIX_OUTPUTS, OUT_BLOCKS - BLOCKS),
-               channel, int(subgroup / (SUBGROUPS_DEEP * SUBGROUPS_ACROSS)) * ROWS,
-               int(subgroup / SUBGROUPS_DEEP % SUBGROUPS_ACROSS) * MATRIX_PIXELS);
+               int(subgroup % SPLIT), channel, int(team / (SUBGROUPS_DEEP * SUBGROUPS_ACROSS)) * ROWS,
+               int(team / SUBGROUPS_DEEP % SUBGROUPS_ACROSS) * MATRIX_PIXELS);
 }
 
 // Starts the loads of a patch. Nothing waits for them until stage_fetched().
 void fetch(Tile tile, int stage) {
-  [[unroll]] for (uint i = 0; i < FETCHES; i++) {
+  LONG_LOOP for (uint i = 0; i < FETCHES; i++) {
     const uint pack = i * THREADS + gl_LocalInvocationID.x % THREADS;
     const Source source = find_source(tile, stage, pack);
     if (pack < PATCH_PACKS) fetched[i] = start_load(tile.picture, source.channel, source.y, source.x);
@@ -44,7 +45,7 @@ void fetch(Tile tile, int stage) {
 }
 
 void stage_fetched(Tile tile, int stage, uint patch_start) {
-  [[unroll]] for (uint i = 0; i < FETCHES; i++) {
+  LONG_LOOP for (uint i = 0; i < FETCHES; i++) {
     const uint pack = i * THREADS + gl_LocalInvocationID.x % THREADS;
     if (pack >= PATCH_PACKS) continue;
     const Source source = find_source(tile, stage, pack);
@@ -75,21 +76,73 @@ Weights load_weights(Share share, int block, int tap, int depth) {
 }
 
 // The order of a matrix's elements is the driver's own, so sums reach the store through shared memory.
-void store_row(Tile tile, Share share, int row, Sums sums[BLOCKS]) {
-  const uint PACKS = MATRIX_OUTPUTS / 8, MATRIX_WORDS = MATRIX_PIXELS * SPILL_ROW_WORDS;
-  const uint spill = SPILL_START + share.subgroup * BLOCKS * MATRIX_WORDS;
-  subgroupBarrier();
-  [[unroll]] for (int block = 0; block < BLOCKS; block++) {
-    coopMatStore(sums[block], staged, spill + block * MATRIX_WORDS, SPILL_ROW_WORDS,
-                 gl_CooperativeMatrixLayoutRowMajor);
+const uint ROW_PACKS = MATRIX_OUTPUTS / 8, MATRIX_PACKS = MATRIX_PIXELS * ROW_PACKS;
+
+void spill(Sums sums, uint place) {
+  coopMatStore(sums, staged, SPILL_START + place * MATRIX_PIXELS * SPILL_ROW_WORDS, SPILL_ROW_WORDS,
+               gl_CooperativeMatrixLayoutRowMajor);
+}
+
+// A pack of one of several spilled matrices.
+struct Item {
+  uint matrix, pixel, pack;
+};
+
+Item find_item(uint first_of_subgroup) {
+  const uint index = first_of_subgroup + gl_SubgroupInvocationID % SUBGROUP_SIZE;
+  return Item(index / MATRIX_PACKS, index / ROW_PACKS % MATRIX_PIXELS, index % ROW_PACKS);
+}
+
+float[8] spilled(Item item, uint first_place) {
+  const uint word =
+      SPILL_START + ((first_place + item.matrix) * MATRIX_PIXELS + item.pixel) * SPILL_ROW_WORDS + 2 * item.pack;
+  return from_quads(uintBitsToFloat(staged[word]), uintBitsToFloat(staged[word + 1]));
+}
+
+int channel_of(Share share, Item item) {
+  return share.channel + int(item.matrix % BLOCKS * MATRIX_OUTPUTS + item.pack * 8);
+}
+
+void store_item(Tile tile, Share share, Item item, int row, float[8] sums) {
+  store_in_tile(tile, channel_of(share, item), share.y + row, share.x + int(item.pixel), sums);
+}
+
+const uint TURNS = (BLOCKS * MATRIX_PACKS + SUBGROUP_SIZE - 1) / SUBGROUP_SIZE;
+
+#if POOLS
+// 2x2 pooling. The store leaves its input in `to_pool`. An even row waits here for the row below, and the pixel to
+// the right comes from another invocation. Tiles start at even rows.
+float[8] upper_row[TURNS];
+
+void pool_item(Tile tile, Share share, Item item, int row, uint turn) {
+  if ((row & 1) == 0) {
+    upper_row[turn] = to_pool;
+    return;
   }
+  float[8] pooled;
+  EACH_LANE(8) {
+    const float column = POOL(upper_row[turn][lane], to_pool[lane]);
+    const float neighbour = subgroupShuffleXor(column, ROW_PACKS);
+    pooled[lane] = POOL(column, neighbour);
+  }
+  const int channel = channel_of(share, item), y = share.y + row, x = share.x + int(item.pixel);
+  if (item.matrix < BLOCKS && item.pixel % 2 == 1 && is_in_result(tile, channel, y, x)) {
+    store_pooled(tile.picture, tile.group * OUT_CHANNELS + tile.channel + channel, (tile.y + y) >> 1, (tile.x + x) >> 1,
+                 pooled);
+  }
+}
+#endif
+
+void store_row(Tile tile, Share share, int row, Sums sums[BLOCKS]) {
   subgroupBarrier();
-  [[unroll]] for (uint first = 0; first < BLOCKS * MATRIX_PIXELS * PACKS; first += SUBGROUP_SIZE) {
-    const uint item = first + gl_SubgroupInvocationID % SUBGROUP_SIZE;
-    const uint pack = item % PACKS, pixel = item / PACKS % MATRIX_PIXELS, block = item / (PACKS * MATRIX_PIXELS);
-    if (block >= BLOCKS) continue;
-    const uint word = spill + block * MATRIX_WORDS + pixel * SPILL_ROW_WORDS + 2 * pack;
-    store_in_tile(tile, share.channel + int(block * MATRIX_OUTPUTS + pack * 8), share.y + row, share.x + int(pixel),
-                  from_quads(uintBitsToFloat(staged[word]), uintBitsToFloat(staged[word + 1])));
+  [[unroll]] for (int block = 0; block < BLOCKS; block++)
+    spill(sums[block], share.subgroup * BLOCKS + block);
+  subgroupBarrier();
+  LONG_LOOP for (uint turn = 0; turn < TURNS; turn++) {
+    const Item item = find_item(turn * SUBGROUP_SIZE);
+    if (item.matrix < BLOCKS) store_item(tile, share, item, row, spilled(item, share.subgroup * BLOCKS));
+#if POOLS
+    pool_item(tile, share, item, row, turn);
+#endif
   }
 }

@@ -49,10 +49,14 @@ Source find_source(Tile tile, int stage, uint pack) {
                 is_within(y, in_height) && is_within(x, in_width) ? lanes : 0);
 }
 
+bool is_in_result(Tile tile, int channel, int y, int x) {
+  const bool has_channel = OUT_CHANNELS % TILE_CHANNELS == 0 || tile.channel + channel < OUT_CHANNELS;
+  return has_channel && tile.y + y < out_height && tile.x + x < out_width;
+}
+
 // Stores a pack of a tile's sums, unless it lies outside the result.
 void store_in_tile(Tile tile, int channel, int y, int x, float[8] sums) {
-  const bool has_channel = OUT_CHANNELS % TILE_CHANNELS == 0 || tile.channel + channel < OUT_CHANNELS;
-  if (has_channel && tile.y + y < out_height && tile.x + x < out_width) {
+  if (is_in_result(tile, channel, y, x)) {
     store(tile.picture, tile.group * OUT_CHANNELS + tile.channel + channel, tile.y + y, tile.x + x, sums);
   }
 }

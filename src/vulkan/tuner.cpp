@@ -1,0 +1,156 @@
+#include "vulkan/tuner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "core/visit_type.hpp"
+#include "inframe/error.hpp"
+
+namespace inframe::vulkan {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t choices_bytes = std::size_t{16} << 20;
+/// A smaller gain may be noise.
+constexpr double least_gain = 1.02;
+/// Candidates add in different orders, and fp16 storage magnifies the last bit.
+constexpr double most_relative_error = 1e-2;
+
+bool agree(const Tensor& found, const Tensor& right) {
+  double largest = 0;
+  double error = 0;
+  visit_type(right.type(), [&]<class T>(T) {
+    const std::span<const T> ours = found.values<T>();
+    const std::span<const T> theirs = right.values<T>();
+    for (std::size_t i = 0; i < theirs.size(); ++i) {
+      const auto wanted = element_cast<double>(theirs[i]);
+      const auto got = element_cast<double>(ours[i]);
+      if (!std::isfinite(wanted)) continue;
+      largest = std::max(largest, std::abs(wanted));
+      error = std::max(error, std::isfinite(got) ? std::abs(got - wanted) : INFINITY);
+    }
+  });
+  return error <= most_relative_error * largest + (is_floating(right.type()) ? 0 : 1);
+}
+
+/// The dispatches of one kind of layer, and the candidate behind each of its trials.
+struct Layer {
+  std::size_t candidate_count = 0;
+  std::vector<std::size_t> dispatches;
+  std::vector<std::size_t> tried;
+  StepTuning found;
+};
+
+class Tuner {
+ public:
+  Tuner(const Plan& plan, const TrialMaker& make_trial, std::span<const Tensor> inputs)
+      : make_trial_(make_trial), inputs_(inputs) {
+    for (std::size_t index = 0; index < plan.dispatches.size(); ++index) {
+      const Dispatch& dispatch = plan.dispatches[index];
+      if (dispatch.candidate_count < 2) continue;
+      const auto [entry, is_new] = layers_.try_emplace(dispatch.layer, dispatch.candidate_count);
+      if (is_new) entry->second.found.nodes = dispatch.nodes;
+      if (is_new) order_.push_back(dispatch.layer);
+      entry->second.dispatches.push_back(index);
+      rounds_ = std::max(rounds_, dispatch.candidate_count);
+    }
+  }
+
+  Tuning run(std::chrono::milliseconds limit, TunedChoices& choices) {
+    const Clock::time_point end = Clock::now() + limit;
+    Clock::duration longest_round{};
+    for (std::size_t round = 0; round < rounds_; ++round) {
+      const Clock::time_point start = Clock::now();
+      if (round > 0 && start + longest_round > end) {
+        tuning_.warnings.push_back(
+            fmt::format("time ran out after {} of {} rounds; tune again to go on", round, rounds_));
+        break;
+      }
+      try {
+        try_candidate(round);
+      } catch (const Error& error) {
+        if (round == 0 || error.code() == ErrorCode::device_lost) throw;
+        tuning_.warnings.push_back(fmt::format("the kernels of round {} are left out: {}", round + 1, error.what()));
+      }
+      longest_round = std::max(longest_round, Clock::now() - start);
+    }
+    bool kept = true;
+    for (const LayerKey key : order_) kept = choices.store(key, choose(layers_.at(key))) && kept;
+    if (!kept)
+      tuning_.warnings.emplace_back("the cache is off or cannot be written, so the choice ends with this process");
+    return std::move(tuning_);
+  }
+
+ private:
+  void try_candidate(std::size_t candidate) {
+    const std::unique_ptr<Executable> trial = make_trial_(candidate);
+    std::vector<Tensor> outputs = trial->run_and_wait(inputs_, {}).outputs.get();
+    for (Tensor& output : outputs) output = to_host(output);
+    if (candidate == 0) {
+      right_ = std::move(outputs);
+    } else if (!std::ranges::equal(outputs, right_, agree)) {
+      throw Error(ErrorCode::internal, "their results differ from those of the usual kernels");
+    }
+    const std::vector<StepProfile> steps = trial->profile(inputs_);
+    if (steps.empty()) throw Error(ErrorCode::unsupported, "the device has no timestamps, so it cannot be tuned");
+    for (auto& [key, layer] : layers_) {
+      if (candidate >= layer.candidate_count) continue;
+      StepTuning::Trial& result = layer.found.trials.emplace_back(steps[layer.dispatches.front()].kernel);
+      for (const std::size_t index : layer.dispatches) result.milliseconds += steps[index].milliseconds;
+      layer.tried.push_back(candidate);
+    }
+  }
+
+  std::size_t choose(Layer& layer) {
+    StepTuning& found = tuning_.steps.emplace_back(std::move(layer.found));
+    found.steps = layer.dispatches.size();
+    const auto best = std::ranges::min_element(found.trials, {}, &StepTuning::Trial::milliseconds);
+    if (best->milliseconds * least_gain < found.trials.front().milliseconds) found.chosen = best - found.trials.begin();
+    return layer.tried[found.chosen];
+  }
+
+  const TrialMaker& make_trial_;
+  std::span<const Tensor> inputs_;
+  std::map<LayerKey, Layer> layers_;
+  std::vector<LayerKey> order_;
+  std::size_t rounds_ = 0;
+  std::vector<Tensor> right_;
+  Tuning tuning_;
+};
+
+}  // namespace
+
+TunedChoices::TunedChoices(std::optional<std::filesystem::path> folder, std::string driver_identity)
+    : disk_(std::move(folder), choices_bytes), driver_identity_(std::move(driver_identity)) {}
+
+std::string TunedChoices::key_of(LayerKey layer) const {
+  return fmt::format("{}\nlayer {:x}", driver_identity_, layer);
+}
+
+std::size_t TunedChoices::find(LayerKey layer) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = known_.try_emplace(layer, 0);
+  if (is_new) {
+    const std::string kept = disk_.find(key_of(layer)).value_or("");
+    std::from_chars(kept.data(), kept.data() + kept.size(), entry->second);
+  }
+  return entry->second;
+}
+
+bool TunedChoices::store(LayerKey layer, std::size_t candidate) {
+  const std::scoped_lock lock(mutex_);
+  known_[layer] = candidate;
+  disk_.store(key_of(layer), std::to_string(candidate));
+  return disk_.find(key_of(layer)) == std::to_string(candidate);
+}
+
+Tuning tune(const Plan& plan, const TrialMaker& make_trial, std::span<const Tensor> inputs,
+            std::chrono::milliseconds limit, TunedChoices& choices) {
+  return Tuner(plan, make_trial, inputs).run(limit, choices);
+}
+
+}  // namespace inframe::vulkan

@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/harness.hpp"
+#include "kernels/layers.hpp"
+#include "support/support.hpp"
+#include "vulkan/tuner.hpp"
+#include "vulkan/vulkan_runtime.hpp"
+
+namespace inframe::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Layer {
+  std::int64_t inputs;
+  std::int64_t outputs;
+  std::int64_t taps;
+  std::int64_t stride;
+  bool pooled = false;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Layer& layer) {
+  return stream << layer.inputs << "_to_" << layer.outputs << "_taps_" << layer.taps << "_stride_" << layer.stride;
+}
+
+class Candidates : public testing::TestWithParam<Layer> {};
+
+INSTANTIATE_TEST_SUITE_P(, Candidates,
+                         testing::Values(Layer{3, 32, 3, 1}, Layer{32, 48, 3, 1, true}, Layer{64, 3, 3, 1},
+                                         Layer{32, 32, 3, 2}, Layer{128, 112, 1, 1}),
+                         testing::PrintToStringParamName());
+
+TEST_P(Candidates, AllAgree) {
+  const Layer layer = GetParam();
+  Case c("candidates", gpu_is_real());
+  const Map x = conv(c, input_map(c, layer.inputs, 2), layer.outputs, layer.taps, layer.stride);
+  c.output(activate(c, layer.pooled ? pool(c, x, "MaxPool") : x, "PRelu").name);
+  const Model model = c.model();
+  const Tensor right = Session(model, cpu()).run(c.inputs())[0];
+
+  for (const auto& [precision, suit_size] :
+       {std::pair{Precision::fp32, "off"}, {Precision::fp16, "off"}, {Precision::fp16, "on"}}) {
+    RuntimeSettings settings{{"vulkan.suit_size", suit_size}};
+    const vulkan::Plan plan = checked_plan(model, c.inputs(), precision, settings);
+    const std::size_t count = std::ranges::max(plan.dispatches, {}, &vulkan::Dispatch::candidate_count).candidate_count;
+    EXPECT_GT(count, 1);
+    // A software GPU compiles slowly, so it takes a sample.
+    for (std::size_t candidate = 1; candidate < count; candidate += gpu_is_real() ? 1 : c.between(3, 6)) {
+      settings["vulkan.candidate"] = std::to_string(candidate);
+      EXPECT_LE(relative_error(Session(model, gpu(), precision, settings).run(c.inputs())[0], right),
+                precision == Precision::fp32 ? fp32_tolerance : fp16_tolerance)
+          << to_string(precision) << ", suit_size " << suit_size << ", candidate " << candidate;
+    }
+  }
+}
+
+TEST(Tuning, TimesEachCandidateAndLaterSessionsUseItsChoice) {
+  Case c("tuning", false);
+  c.output(conv(c, conv(c, input_map(c, 8), 32, 1), 8, 1).name);
+  const Model model = c.model();
+  const TemporaryFolder folder;
+  const auto session = [&] {
+    vulkan::RuntimeOptions options = vulkan::RuntimeOptions::from_environment();
+    options.folders.tuned = folder.path();
+    return Session(model, vulkan::VulkanRuntime(options).open(gpu()->info().index), Precision::fp32);
+  };
+
+  const Tuning tuning = session().tune(c.inputs(), 10min);
+  EXPECT_EQ(tuning.warnings, Names());
+  ASSERT_EQ(tuning.steps.size(), 2);
+  Session later = session();
+  const std::vector<StepProfile> steps = later.profile(c.inputs());
+  for (const StepTuning& step : tuning.steps) {
+    EXPECT_GT(step.trials.size(), 1);
+    EXPECT_LE(step.trials.at(step.chosen).milliseconds, step.trials.front().milliseconds);
+    const auto profiled = std::ranges::find(steps, step.nodes, &StepProfile::nodes);
+    ASSERT_NE(profiled, steps.end());
+    EXPECT_EQ(profiled->kernel, step.trials[step.chosen].kernel);
+  }
+  EXPECT_LE(relative_error(later.run(c.inputs())[0], Session(model, cpu()).run(c.inputs())[0]), fp32_tolerance);
+}
+
+/// Each candidate is faster than the one before, and gives its entry of `results`.
+class ScriptedTrial final : public Executable {
+ public:
+  ScriptedTrial(std::size_t candidate, const Floats& results) : candidate_(candidate), result_(results.at(candidate)) {}
+
+  inframe::Run run(std::span<const Tensor> /*inputs*/, std::span<const Tensor> /*outputs*/) override {
+    std::promise<std::vector<Tensor>> outputs;
+    outputs.set_value({Tensor::from(Floats{result_}, {1})});
+    return {{}, outputs.get_future()};
+  }
+  std::size_t estimate_memory(std::span<const TensorSpec> /*inputs*/) override { return 0; }
+  std::vector<StepProfile> profile(std::span<const Tensor> /*inputs*/) override {
+    return {{.milliseconds = 10 - static_cast<double>(candidate_)}};
+  }
+
+ private:
+  std::size_t candidate_;
+  float result_;
+};
+
+Tuning tune_scripted(const Floats& results, std::chrono::milliseconds limit, vulkan::TunedChoices& choices) {
+  const vulkan::Plan plan{.dispatches = {{.layer = 7, .candidate_count = results.size()}}};
+  const auto make_trial = [&](std::size_t candidate) { return std::make_unique<ScriptedTrial>(candidate, results); };
+  return vulkan::tune(plan, make_trial, {}, limit, choices);
+}
+
+TEST(Tuning, PassesOverWrongKernelsAndKeepsItsChoiceForOneDriver) {
+  const TemporaryFolder folder;
+  vulkan::TunedChoices choices(folder.path(), "a driver");
+  EXPECT_EQ(tune_scripted({1, 2, 1.001F, NAN, 0}, 10min, choices).warnings.size(), 3);
+  EXPECT_EQ(vulkan::TunedChoices(folder.path(), "a driver").find(7), 2);
+  EXPECT_EQ(vulkan::TunedChoices(folder.path(), "another driver").find(7), 0);
+}
+
+TEST(Tuning, SaysWhenTimeRunsOutOrNothingCanBeKept) {
+  vulkan::TunedChoices choices(std::nullopt, "a driver");
+  const Tuning tuning = tune_scripted({1, 1}, -1ms, choices);
+  EXPECT_EQ(tuning.steps.at(0).trials.size(), 1);
+  ASSERT_EQ(tuning.warnings.size(), 2);
+  EXPECT_TRUE(tuning.warnings[0].starts_with("time ran out"));
+  EXPECT_TRUE(tuning.warnings[1].starts_with("the cache is off"));
+}
+
+}  // namespace
+}  // namespace inframe::test
