@@ -30,8 +30,8 @@ RuntimeSettings without(const Names& switches) {
 std::vector<Variant> variants() {
   return {
       {"fp32", Precision::fp32, {}},
-      {"fp16", Precision::fp16, {}},
       {"fp16 for any size", Precision::fp16, without({"suit_size"})},
+      {"fp16", Precision::fp16, {}},
       {"fp16 without resident weights or folded upsampling", Precision::fp16,
        without({"suit_size", "resident_weights", "fold_upsampling"})},
       {"fp16 without cooperative matrices", Precision::fp16, without({"cooperative_matrices"})},
@@ -117,25 +117,34 @@ void expect_agreement(const Case& drawn, const Model& model, const Variant& vari
   }
 }
 
-void check_variants(const Case& drawn) {
+/// A software GPU takes seconds to compile a kernel, so each case runs the first two variants and one of the others.
+bool is_run(std::size_t variant, std::size_t drawn) {
+  return variant < 2 || variant == drawn || gpu_is_real() || platform::environment_variable("INFRAME_TEST_SEEDS");
+}
+
+void check_variants(Case& drawn) {
   const Model model = drawn.model();
   const Outputs right = Session(model, cpu()).run(drawn.inputs());
   SCOPED_TRACE("graph:\n" + to_string(graph::specialize(Chain::of(model), input_bindings(drawn.inputs()))));
 
   std::set<Names> tried;
-  for (const Variant& variant : variants()) {
+  const std::vector<Variant> all = variants();
+  const std::size_t extra = drawn.between(2, std::ssize(all) - 1);
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const Variant& variant = all[index];
     if (variant.precision == Precision::fp16 && !multiplies_matrices(model)) continue;
     SCOPED_TRACE("variant: " + variant.name);
     EXPECT_NO_THROW({
       const vulkan::Plan plan = checked_plan(model, drawn.inputs(), variant.precision, variant.settings);
-      if (!tried.insert(shader_sources(plan)).second) continue;
+
       SCOPED_TRACE(list_dispatches(plan));
       if (drawn.most_dispatches && variant.fuses_everything) {
         const bool matrices =
             plan.dispatches.end() != std::ranges::find_if(plan.dispatches, &vulkan::Dispatch::subgroup_size);
         EXPECT_LE(dispatches_from_first_product(plan), *drawn.most_dispatches + (matrices ? 0 : drawn.poolings));
       }
-      expect_agreement(drawn, model, variant, right);
+      if (is_run(index, extra) && tried.insert(shader_sources(plan)).second)
+        expect_agreement(drawn, model, variant, right);
     });
   }
 }

@@ -3,7 +3,8 @@
 // Checks the Vulkan runtime against ONNX Runtime. A test describes a model; the harness draws it from several seeds,
 // runs each under every variant in harness.cpp, and checks the plan's barriers.
 //
-// On a software GPU sizes are tiny and seeds few. INFRAME_TEST_SEEDS sets the number of seeds on any GPU.
+// On a software GPU sizes are tiny, and seeds and variants few. INFRAME_TEST_SEEDS sets the number of seeds on any GPU,
+// and runs all variants.
 
 #include <gtest/gtest.h>
 

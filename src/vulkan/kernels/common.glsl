@@ -27,7 +27,8 @@ layout(local_size_x = THREADS) in;
 
 #define EACH_LANE(count) [[unroll]] for (int lane = 0; lane < (count); lane++)
 
-// A loop whose body holds a whole load, store or product. A software GPU takes far too long to compile many copies.
+// A loop whose body holds a whole load or store, or works on matrices. A software GPU takes far too long to compile
+// many copies.
 #if SOFTWARE
 #define LONG_LOOP [[dont_unroll]]
 #else

@@ -13,8 +13,8 @@ Sums sums[ROWS][BLOCKS];
 int depth_of(Share share, int step) { return step % OWN_BLOCKS * SPLIT + share.part; }
 
 void load_factors(Share share, int stage, int step, int slot) {
-  [[unroll]] for (int tap_y = 0; tap_y < PATCH_TAPS_Y; tap_y++) {
-    [[unroll]] for (int block = 0; block < BLOCKS; block++) {
+  LONG_LOOP for (int tap_y = 0; tap_y < PATCH_TAPS_Y; tap_y++) {
+    LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
       factors[slot][tap_y][block] = load_weights(share, block, first_tap_of(stage) + tap_y * TAPS_X + step / OWN_BLOCKS,
                                                  chunk_of(stage) * CHUNK_BLOCKS + depth_of(share, step));
     }
@@ -22,12 +22,12 @@ void load_factors(Share share, int stage, int step, int slot) {
 }
 
 void multiply(Share share, int step, int slot) {
-  [[unroll]] for (int line = 0; line <= (ROWS - 1) * PATCH_STRIDE_Y + (PATCH_TAPS_Y - 1) * DILATION_Y; line++) {
+  LONG_LOOP for (int line = 0; line <= (ROWS - 1) * PATCH_STRIDE_Y + (PATCH_TAPS_Y - 1) * DILATION_Y; line++) {
     const Pixels pixels = load_pixels(share, 0, line, step / OWN_BLOCKS, depth_of(share, step));
-    [[unroll]] for (int tap_y = 0; tap_y < PATCH_TAPS_Y; tap_y++) {
+    LONG_LOOP for (int tap_y = 0; tap_y < PATCH_TAPS_Y; tap_y++) {
       const int row = sliced(line - tap_y * DILATION_Y, PATCH_STRIDE_Y);
       if (!is_within(row, ROWS)) continue;
-      [[unroll]] for (int block = 0; block < BLOCKS; block++) {
+      LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
         sums[row][block] = coopMatMulAdd(pixels, factors[slot][tap_y][block], sums[row][block]);
       }
     }
@@ -37,14 +37,13 @@ void multiply(Share share, int step, int slot) {
 // The subgroups that split the input add up their sums, and share the stores.
 void store_split(Tile tile, Share share) {
   const uint MATRICES = ROWS * BLOCKS;
-  [[unroll]] for (uint i = 0; i < MATRICES; i++)
-    spill(sums[i / BLOCKS][i % BLOCKS], share.subgroup * MATRICES + i);
+  LONG_LOOP for (uint i = 0; i < MATRICES; i++) spill(sums[i / BLOCKS][i % BLOCKS], share.subgroup * MATRICES + i);
   barrier();
   LONG_LOOP for (uint first = 0; first < MATRICES * MATRIX_PACKS; first += SPLIT * SUBGROUP_SIZE) {
     const Item item = find_item(first + share.part * SUBGROUP_SIZE);
     if (item.matrix >= MATRICES) continue;
     float[8] total = spilled(item, (share.subgroup - share.part) * MATRICES);
-    [[unroll]] for (uint part = 1; part < SPLIT; part++) {
+    LONG_LOOP for (uint part = 1; part < SPLIT; part++) {
       const float[8] more = spilled(item, (share.subgroup - share.part + part) * MATRICES);
       EACH_LANE(8) total[lane] += more[lane];
     }
@@ -56,17 +55,15 @@ void compute(uint workgroup) {
   const Tile tile = find_tile(workgroup);
   const Share share = find_share(tile);
   fetch(tile, 0);
-  [[unroll]] for (int slot = 0; slot < AHEAD; slot++)
-    load_factors(share, 0, slot, slot);
-  [[unroll]] for (int i = 0; i < ROWS * BLOCKS; i++)
-    sums[i / BLOCKS][i % BLOCKS] = Sums(0.0);
+  LONG_LOOP for (int slot = 0; slot < AHEAD; slot++) load_factors(share, 0, slot, slot);
+  LONG_LOOP for (int i = 0; i < ROWS * BLOCKS; i++) sums[i / BLOCKS][i % BLOCKS] = Sums(0.0);
 
   [[dont_unroll]] for (int stage = 0; stage < STAGES; stage++) {
     stage_fetched(tile, stage, 0);
     barrier();
     if (stage + 1 < STAGES) fetch(tile, stage + 1);
     LONG_LOOP for (int first = 0; first < STEPS; first += AHEAD) {
-      [[unroll]] for (int slot = 0; slot < AHEAD; slot++) {
+      LONG_LOOP for (int slot = 0; slot < AHEAD; slot++) {
         multiply(share, first + slot, slot);
         if (first + AHEAD < STEPS) {
           load_factors(share, stage, first + AHEAD + slot, slot);
@@ -80,7 +77,6 @@ void compute(uint workgroup) {
 #if SPLIT > 1
   store_split(tile, share);
 #else
-  [[unroll]] for (int row = 0; row < ROWS; row++)
-    store_row(tile, share, row, sums[row]);
+  LONG_LOOP for (int row = 0; row < ROWS; row++) store_row(tile, share, row, sums[row]);
 #endif
 }

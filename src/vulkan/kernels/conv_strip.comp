@@ -19,13 +19,12 @@ void compute(uint workgroup) {
 
   Weights factors[TAPS_Y * TAPS_X][IN_BLOCKS][BLOCKS];
   Sums sums[RING][BLOCKS];
-  [[unroll]] for (int block = 0; block < BLOCKS; block++) {
-    [[unroll]] for (int tap = 0; tap < TAPS_Y * TAPS_X; tap++) {
-      [[unroll]] for (int depth = 0; depth < IN_BLOCKS; depth++)
-        factors[tap][depth][block] = load_weights(share, block, tap, depth);
+  LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
+    LONG_LOOP for (int tap = 0; tap < TAPS_Y * TAPS_X; tap++) {
+      LONG_LOOP for (int depth = 0; depth < IN_BLOCKS; depth++) factors[tap][depth][block] =
+          load_weights(share, block, tap, depth);
     }
-    [[unroll]] for (int slot = 0; slot < RING; slot++)
-      sums[slot][block] = Sums(0.0);
+    LONG_LOOP for (int slot = 0; slot < RING; slot++) sums[slot][block] = Sums(0.0);
   }
 
   const int rows = min(TILE_HEIGHT, out_height - tile.y);
@@ -37,14 +36,14 @@ void compute(uint workgroup) {
     if (step + 1 < steps) fetch(at_step(tile, step + 1), 0);
 
     // Rows are counted from the first of the step before, so that they are never negative.
-    [[unroll]] for (int line = 0; line < PATCH_HEIGHT; line++) {
-      [[unroll]] for (int i = 0; i < TAPS_X * IN_BLOCKS; i++) {
+    LONG_LOOP for (int line = 0; line < PATCH_HEIGHT; line++) {
+      LONG_LOOP for (int i = 0; i < TAPS_X * IN_BLOCKS; i++) {
         const int tap_x = i / IN_BLOCKS, depth = i % IN_BLOCKS;
         const Pixels pixels = load_pixels(share, patch_start, line, tap_x, depth);
-        [[unroll]] for (int tap_y = TAPS_Y - 1; tap_y >= 0; tap_y--) {
+        LONG_LOOP for (int tap_y = TAPS_Y - 1; tap_y >= 0; tap_y--) {
           const int row = sliced(PATCH_HEIGHT + line - tap_y * DILATION_Y, STRIDE_Y);
           if (row < 0) continue;
-          [[unroll]] for (int block = 0; block < BLOCKS; block++) {
+          LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
             sums[row % RING][block] =
                 coopMatMulAdd(pixels, factors[tap_y * TAPS_X + tap_x][depth][block], sums[row % RING][block]);
           }
@@ -54,8 +53,7 @@ void compute(uint workgroup) {
       if (finished < 0) continue;
       const int row = (step - 1) * ROWS + finished;
       if (is_within(row, rows)) store_row(tile, share, row, sums[finished % RING]);
-      [[unroll]] for (int block = 0; block < BLOCKS; block++)
-        sums[finished % RING][block] = Sums(0.0);
+      LONG_LOOP for (int block = 0; block < BLOCKS; block++) sums[finished % RING][block] = Sums(0.0);
     }
   }
 }
