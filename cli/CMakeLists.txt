@@ -23,6 +23,7 @@ add_executable(inframe_cli
   run.cpp
   run_frames.cpp
   run_pictures.cpp
+  sample_inputs.cpp
   staged_file.cpp
   timing.cpp)
 set_target_properties(inframe_cli PROPERTIES OUTPUT_NAME inframe)

@@ -137,10 +137,13 @@ void describe_options(CLI::App& app, DevicesCommand& devices) {
 }
 
 void describe_options(CLI::App& app, BenchCommand& bench) {
-  app.description("Time a picture model on 8-bit RGB frames");
+  app.description("Time a picture model on 8-bit RGB frames, or any other on tensors");
   add_path(app, "MODEL", "PATH", "An ONNX model", bench.model)->required();
-  add(app, "--size", "WxH", "The size of a frame", [&](Text text) { bench.size = parse_size(text); })->required();
+  add(app, "--size", "WxH", "The size of a frame. Without it, the model runs on tensors of its declared shapes",
+      [&](Text text) { bench.size = parse_size(text); });
   add_pipeline_options(app, bench.pipeline);
+  add(app, "--seconds", "SECONDS", "About how long to take each figure for (default: 0.9)",
+      [&](Text text) { bench.duration_ms = 1e3 * parse_seconds(text); });
   app.add_flag("--profile", bench.profile, "List every dispatch too");
   app.add_flag("--json", bench.json, "Print JSON");
 }

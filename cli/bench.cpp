@@ -4,7 +4,9 @@
 
 #include "commands.hpp"
 #include "failure.hpp"
+#include "inframe/error.hpp"
 #include "report.hpp"
+#include "sample_inputs.hpp"
 #include "timing.hpp"
 
 namespace inframe::cli {
@@ -12,27 +14,65 @@ namespace {
 
 struct Figures {
   PipelineReport report;
-  FrameTimes times;
-  double bus_ms = 0;
+  Choice choice;
+  Times times;
+  std::optional<double> bus_ms;  ///< Only for frames.
   std::vector<StepProfile> steps;
 
   [[nodiscard]] std::int64_t tiles_a_frame() const { return report.tiles / report.pictures; }
 };
 
-Figures measure(const BenchCommand& command, Console& console) {
-  const Model model = Model::load(command.model);
-  ImagePipeline pipeline({model}, command.pipeline);
-  const ImageFormat source{command.size.width, command.size.height};
-  const std::vector<ImageFormat> sources(pipeline.source_count(), source);
+bool makes_pictures(const Model& model) {
+  try {
+    static_cast<void>(describe(model));
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::invalid_argument) throw;
+    return false;
+  }
+}
 
-  Figures figures{.times = time_frames(pipeline, sources)};
-  figures.report = pipeline.report();
+Figures measure_frames(const BenchCommand& command, const Model& model) {
+  std::optional<ImagePipeline> pipeline;
+  const double setting_up_ms = milliseconds_of([&] { pipeline = ImagePipeline({model}, command.pipeline); });
+  const ImageFormat source{command.size->width, command.size->height};
+  const std::vector<ImageFormat> sources(pipeline->source_count(), source);
+
+  Figures figures{.times = time_frames(*pipeline, sources, command.duration_ms)};
+  figures.times.first += setting_up_ms;
+  figures.report = pipeline->report();
   figures.report.precision = precision_in_effect(figures.report.precision, std::span(&model, 1));
-  figures.bus_ms = time_bus(*pipeline.choice().device, sources.size() * source.byte_size(),
-                            pipeline.result_format(source).byte_size());
-  if (command.profile) figures.steps = pipeline.profile(sources);
+  figures.choice = pipeline->choice();
+  figures.bus_ms = time_bus(*figures.choice.device, sources.size() * source.byte_size(),
+                            pipeline->result_format(source).byte_size(), command.duration_ms);
+  if (command.profile) figures.steps = pipeline->profile(sources);
+  return figures;
+}
 
-  explain(pipeline.choice(), command.pipeline.precision, console);
+Figures measure_runs(const BenchCommand& command, const Model& model) {
+  const Bindings inputs = sample_inputs(model, command.size);
+  const SessionOptions options{.device = command.pipeline.device, .precision = command.pipeline.precision};
+  std::optional<Session> session;
+  const double setting_up_ms = milliseconds_of([&] { session.emplace(model, options); });
+
+  Figures figures{.times = time_runs(*session, inputs, command.duration_ms)};
+  figures.times.first += setting_up_ms;
+  figures.report = report_on(*session, options.precision);
+  figures.choice = session->choice();
+  if (command.profile) figures.steps = session->profile(inputs);
+  return figures;
+}
+
+Figures measure(const BenchCommand& command, Console& console) {
+  // Held open, so that the time to the first result leaves out the driver's own start.
+  const Choice opened = choose_device({}, command.pipeline.device);
+  std::optional<Model> model;
+  const double loading_ms = milliseconds_of([&] { model = Model::load(command.model); });
+  Figures figures =
+      command.size && makes_pictures(*model) ? measure_frames(command, *model) : measure_runs(command, *model);
+  figures.times.first += loading_ms;
+
+  explain(figures.choice, command.pipeline.precision, console);
   for (const std::string& warning : figures.report.warnings) console.warn(warning);
   if (command.profile && figures.steps.empty()) console.warn(figures.report.runtime + " does not time single steps");
   return figures;
@@ -46,21 +86,21 @@ double teraflops(const StepProfile& step) { return a_second(step.operations, ste
 double gigabytes_a_second(const StepProfile& step) { return a_second(step.bytes, step) / 1e9; }
 
 std::string size_of_frame(const BenchCommand& command) {
-  return fmt::format("{}x{}", command.size.width, command.size.height);
+  return command.size ? fmt::format("{}x{}", command.size->width, command.size->height) : "its declared size";
 }
 
 std::string as_json(const BenchCommand& command, const Figures& figures) {
   Json json{{"model", command.model.string()},
-            {"size", size_of_frame(command)},
+            {"size", command.size ? Json(size_of_frame(command)) : Json()},
             {"device", figures.report.device},
             {"runtime", figures.report.runtime},
             {"precision", to_string(figures.report.precision)},
             {"gpu_ms", figures.times.gpu},
             {"streamed_ms", figures.times.streamed},
-            {"streamed_copy_ms", figures.times.streamed_copy},
-            {"bus_ms", figures.bus_ms},
-            {"tiles", figures.tiles_a_frame()},
+            {figures.bus_ms ? "streamed_copy_ms" : "call_ms", figures.times.ordinary},
+            {"first_ms", figures.times.first},
             {"peak_device_bytes", figures.report.peak_device_bytes}};
+  if (figures.bus_ms) json.update({{"bus_ms", *figures.bus_ms}, {"tiles", figures.tiles_a_frame()}});
   if (command.profile) json["profile"] = Json::array();
   for (const StepProfile& step : figures.steps) {
     json["profile"].push_back({{"kernel", step.kernel},
@@ -78,12 +118,18 @@ std::string as_prose(const BenchCommand& command, const Figures& figures) {
   const auto add = [&](double milliseconds, std::string_view what) {
     text += fmt::format("{:10.3f} ms  {}\n", milliseconds, what);
   };
-  add(figures.times.gpu, "on the device, conversions included");
-  add(figures.times.streamed, "host to host, in borrowed frames");
-  add(figures.times.streamed_copy, "host to host, in ordinary memory");
-  add(figures.bus_ms, "on the bus, both ways at once");
-  text += fmt::format("{} a frame, {} MB of device memory\n", count_of(figures.tiles_a_frame(), "tile"),
-                      figures.report.peak_device_bytes >> 20);
+  if (figures.bus_ms) {
+    add(figures.times.gpu, "on the device, conversions included, in " + count_of(figures.tiles_a_frame(), "tile"));
+    add(figures.times.streamed, "host to host, in borrowed frames");
+    add(figures.times.ordinary, "host to host, in ordinary memory");
+    add(*figures.bus_ms, "on the bus, both ways at once");
+  } else {
+    add(figures.times.gpu, "on the device");
+    add(figures.times.streamed, "host to host, three runs in flight");
+    add(figures.times.ordinary, "host to host, in a blocking call");
+  }
+  add(figures.times.first, "from the model's file to the first result");
+  text += fmt::format("{:10} MB  of device memory\n", figures.report.peak_device_bytes >> 20);
   if (!figures.steps.empty()) text += fmt::format("\n{:>10} {:>8} {:>8}  kernel: nodes\n", "ms", "TFLOP/s", "GB/s");
   for (const StepProfile& step : figures.steps) {
     text += fmt::format("{:10.3f} {:8.1f} {:8.0f}  {}: {}\n", step.milliseconds, teraflops(step),

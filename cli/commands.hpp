@@ -66,8 +66,9 @@ struct DevicesCommand {
 
 struct BenchCommand {
   std::filesystem::path model;
-  Size size;
+  std::optional<Size> size;
   PipelineOptions pipeline;
+  double duration_ms = 900;  ///< Of each measurement.
   bool profile = false;
   bool json = false;
 };

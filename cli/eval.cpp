@@ -41,18 +41,6 @@ std::vector<std::filesystem::path> name_outputs(const EvalCommand& command, cons
   return paths;
 }
 
-PipelineReport report_on(const Session& session, Precision asked) {
-  const DeviceInfo& device = session.device()->info();
-  const Precision used = device.chooses_precision ? asked : Precision::automatic;
-  return {.runtime = device.runtime,
-          .device = device.name,
-          .precision = precision_in_effect(used, std::span(&session.model(), 1)),
-          .tiles = 1,
-          .uploaded_bytes = session.transfers().uploaded_bytes,
-          .downloaded_bytes = session.transfers().downloaded_bytes,
-          .peak_device_bytes = session.device()->memory().peak_bytes};
-}
-
 }  // namespace
 
 int execute(const EvalCommand& command, Console& console) {

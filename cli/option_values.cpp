@@ -104,6 +104,12 @@ std::size_t parse_megabytes(std::string_view text) {
   return std::size_t{megabytes[0]} << 20;
 }
 
+double parse_seconds(std::string_view text) {
+  const auto seconds = numbers<double>(text, "");
+  expect(!seconds.empty() && seconds[0] >= 0 && seconds[0] <= 3600, "0 to 3600 seconds");
+  return seconds[0];
+}
+
 std::pair<std::string, std::string> parse_assignment(std::string_view text) {
   const std::size_t sign = text.find('=');
   expect(sign != std::string_view::npos && sign > 0 && sign + 1 < text.size(), "a name, '=' and a value");

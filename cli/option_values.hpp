@@ -21,6 +21,7 @@ namespace inframe::cli {
 [[nodiscard]] std::int64_t parse_tile(std::string_view text);
 /// Gives bytes.
 [[nodiscard]] std::size_t parse_megabytes(std::string_view text);
+[[nodiscard]] double parse_seconds(std::string_view text);
 [[nodiscard]] std::pair<std::string, std::string> parse_assignment(std::string_view text);
 [[nodiscard]] std::vector<std::string> parse_runtimes(std::string_view text);
 [[nodiscard]] Precision parse_precision(std::string_view text);

@@ -46,6 +46,18 @@ Precision precision_in_effect(Precision used, std::span<const Model> models) {
   return std::ranges::all_of(models, is_half) ? Precision::fp16 : Precision::fp32;
 }
 
+PipelineReport report_on(const Session& session, Precision asked) {
+  const DeviceInfo& device = session.device()->info();
+  const Precision used = device.chooses_precision ? asked : Precision::automatic;
+  return {.runtime = device.runtime,
+          .device = device.name,
+          .precision = precision_in_effect(used, std::span(&session.model(), 1)),
+          .tiles = 1,
+          .uploaded_bytes = session.transfers().uploaded_bytes,
+          .downloaded_bytes = session.transfers().downloaded_bytes,
+          .peak_device_bytes = session.device()->memory().peak_bytes};
+}
+
 void explain(const Choice& choice, Precision asked, Console& console) {
   for (const Attempt& attempt : choice.attempts) {
     if (attempt.verdict.accepted()) continue;

@@ -9,6 +9,7 @@
 #include "console.hpp"
 #include "inframe/choice.hpp"
 #include "inframe/image_report.hpp"
+#include "inframe/session.hpp"
 
 namespace inframe::cli {
 
@@ -24,6 +25,9 @@ using Json = nlohmann::ordered_json;
 
 /// `used`, or if that is automatic, the precision of the models' own inputs and outputs.
 [[nodiscard]] Precision precision_in_effect(Precision used, std::span<const Model> models);
+
+/// A session's totals, in a pipeline's terms.
+[[nodiscard]] PipelineReport report_on(const Session& session, Precision asked);
 
 /// Says why the runtimes before the chosen one were passed over, and whether it ignores the precision asked for.
 void explain(const Choice& choice, Precision asked, Console& console);

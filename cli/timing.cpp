@@ -4,8 +4,9 @@
 #include <array>
 #include <chrono>
 #include <cstring>
-#include <functional>
+#include <deque>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <set>
 #include <vector>
@@ -14,10 +15,8 @@ namespace inframe::cli {
 namespace {
 
 constexpr std::size_t frames_in_flight = 3;
-constexpr int most_frames_a_round = 30;
+constexpr double usual_frames_a_round = 30;
 constexpr std::size_t most_rounds = 16;
-constexpr double longest_round_ms = 300;
-constexpr double measurement_ms = 900;
 
 // Starts that many frames, one after another, and waits for the last.
 using Round = std::function<void(int frames)>;
@@ -28,18 +27,18 @@ double median(std::span<double> values) {
 }
 
 double time_round(const Round& round, int frames) {
-  const auto start = std::chrono::steady_clock::now();
-  round(frames);
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return milliseconds_of([&] { round(frames); });
 }
 
-// Slow frames get shorter and fewer rounds. The first round sets up memory, so it counts only if it is the only one.
-double time_a_frame(const Round& round, double estimate_ms) {
-  const int frames = static_cast<int>(std::clamp<double>(longest_round_ms / estimate_ms, 1, most_frames_a_round));
+// A round takes from a fiftieth to a third of the duration, so slow frames get fewer rounds. The first sets up memory,
+// and counts only if it is the only one.
+double time_a_frame(const Round& round, double estimate_ms, double duration_ms) {
+  const double fitting = duration_ms / std::max(estimate_ms, 1e-3);
+  const int frames = std::max(1, static_cast<int>(std::clamp(usual_frames_a_round, fitting / 50, fitting / 3)));
   std::vector<double> times;
-  while (std::reduce(times.begin(), times.end()) < measurement_ms && times.size() < most_rounds) {
+  do {
     times.push_back(time_round(round, frames));
-  }
+  } while (std::reduce(times.begin(), times.end()) < duration_ms && times.size() < most_rounds);
   return median(std::span(times).subspan(times.size() > 1 ? 1 : 0)) / frames;
 }
 
@@ -61,16 +60,40 @@ void stream_frames(FrameStream& stream, int frames, const std::function<void(int
   while (stream.in_flight() > 0) take(stream.receive());
 }
 
+// `start` gives the events that end one run, the run's own first. `take` gets that one when all have happened.
+void stream_runs(int runs, const std::function<std::vector<Event>()>& start,
+                 const std::function<void(const Event&)>& take) {
+  std::deque<std::vector<Event>> in_flight;
+  while (runs > 0 || !in_flight.empty()) {
+    if (runs > 0 && in_flight.size() < frames_in_flight) {
+      in_flight.push_back(start());
+      --runs;
+      continue;
+    }
+    for (const Event& event : in_flight.front()) event.wait();
+    take(in_flight.front().front());
+    in_flight.pop_front();
+  }
+}
+
 }  // namespace
 
-FrameTimes time_frames(ImagePipeline& pipeline, std::span<const ImageFormat> sources) {
+double milliseconds_of(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+Times time_frames(ImagePipeline& pipeline, std::span<const ImageFormat> sources, double duration_ms) {
   const std::vector<Image> noise = make_noise(sources);
   std::vector<ImageView> views;
   views.reserve(noise.size());
   for (const Image& picture : noise) views.push_back(picture.view());
   std::array<Image, frames_in_flight> results;
-  for (Image& result : results) result = Image(pipeline.result_format(sources.front()));
-  FrameStream stream = pipeline.stream(sources);
+  std::optional<FrameStream> opened;
+  Times times{.first = milliseconds_of([&] { opened = pipeline.stream(sources); })};
+  FrameStream& stream = *opened;
+  for (Image& result : results) result = Image(stream.result_format());
 
   // Each piece of lent memory is filled once: drawing a frame is the caller's time, not the stream's.
   std::set<const std::byte*> filled;
@@ -89,19 +112,48 @@ FrameTimes time_frames(ImagePipeline& pipeline, std::span<const ImageFormat> sou
   const Round borrowed = [&](int frames) { stream_frames(stream, frames, submit_borrowed, keep_time); };
   const Round copied = [&](int frames) { stream_frames(stream, frames, submit_own, [](const Frame&) {}); };
 
-  borrowed(1);  // This one compiles.
+  times.first += time_round(borrowed, 1);
   // A frame's own time is free of the setting up that the first use of each slot brings.
   const double alone_ms = time_round(borrowed, 1);
   const double estimate_ms = device_times.empty() ? alone_ms : device_times.back();
   device_times.clear();
-  FrameTimes times;
-  times.streamed = time_a_frame(borrowed, estimate_ms);
-  times.streamed_copy = time_a_frame(copied, estimate_ms);
+  times.streamed = time_a_frame(borrowed, estimate_ms, duration_ms);
+  times.ordinary = time_a_frame(copied, estimate_ms, duration_ms);
   times.gpu = device_times.empty() ? times.streamed : median(device_times);
   return times;
 }
 
-double time_bus(Device& device, std::size_t upload_bytes, std::size_t download_bytes) {
+Times time_runs(Session& session, const Bindings& inputs, double duration_ms) {
+  const Round blocking = [&](int runs) {
+    for (int run = 0; run < runs; ++run) session.run(inputs);
+  };
+  Times times{.first = time_round(blocking, 1)};
+  const double estimate_ms = time_round(blocking, 1);
+  times.ordinary = time_a_frame(blocking, estimate_ms, duration_ms);
+
+  const auto start_from_host = [&] {
+    const Outputs outputs = session.run_async(inputs);
+    std::vector<Event> events{outputs.done()};
+    if (session.device()->info().uses_host_memory) return events;
+    for (const Tensor& output : outputs.tensors()) events.push_back(to_host(output).written());
+    return events;
+  };
+  const Round streamed = [&](int runs) { stream_runs(runs, start_from_host, [](const Event&) {}); };
+  times.streamed = time_a_frame(streamed, estimate_ms, duration_ms);
+
+  Bindings resident = inputs;
+  for (NamedTensor& input : resident) input.tensor = to_device(input.tensor, *session.device());
+  const auto start_on_device = [&] { return std::vector{session.run_async(resident).done()}; };
+  std::vector<double> device_times;
+  const auto keep_time = [&](const Event& done) {
+    if (const std::optional<Interval> interval = done.interval()) device_times.push_back(interval->milliseconds());
+  };
+  times.gpu = time_a_frame([&](int runs) { stream_runs(runs, start_on_device, keep_time); }, estimate_ms, duration_ms);
+  if (!device_times.empty()) times.gpu = median(device_times);
+  return times;
+}
+
+double time_bus(Device& device, std::size_t upload_bytes, std::size_t download_bytes, double duration_ms) {
   if (device.info().uses_host_memory) return 0;
   struct Transfer {
     Tensor from;
@@ -128,7 +180,7 @@ double time_bus(Device& device, std::size_t upload_bytes, std::size_t download_b
     }
   };
   round(1);
-  return time_a_frame(round, time_round(round, 1));
+  return time_a_frame(round, time_round(round, 1), duration_ms);
 }
 
 }  // namespace inframe::cli

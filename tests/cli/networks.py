@@ -60,6 +60,11 @@ def overflow():
     return save("overflow.onnx", nodes, weights={"up": identity * 512, "down": identity / 512})
 
 
+def classifier():
+    nodes = [make_node("GlobalAveragePool", ["x"], ["means"], name="pool"), make_node("Flatten", ["means"], ["y"])]
+    return save("classifier.onnx", nodes, [tensor("x", ["batch", 3, 4, 4])], [tensor("y", ["batch", 3])])
+
+
 def determinant():
     """An operator that the vulkan runtime lacks."""
     node = make_node("Det", ["x"], ["y"], name="the_determinant")

@@ -79,14 +79,33 @@ def test_devices_says_what_is_missing_and_the_rest_works():
 
 @pytest.mark.parametrize("runtime", ["cpu", "vulkan"])
 def test_bench_gives_its_figures(runtime):
-    figures = printed_json("bench", networks.blur(), "--size", "32x16", "--tile", "16", "--runtime", runtime)
+    options = ["--tile", "16", "--runtime", runtime, "--seconds", "0.05"]
+    figures = printed_json("bench", networks.blur(), "--size", "32x16", *options)
     assert (figures["runtime"], figures["tiles"]) == (runtime, 2)
     assert figures["device"]
-    assert min(figures["gpu_ms"], figures["streamed_ms"], figures["streamed_copy_ms"]) > 0
+    assert min(figures["gpu_ms"], figures["streamed_ms"], figures["streamed_copy_ms"], figures["first_ms"]) > 0
     assert (figures["bus_ms"] > 0) == (runtime == "vulkan")
 
 
+@pytest.mark.parametrize("runtime", ["cpu", "vulkan"])
+def test_bench_times_any_other_model_on_tensors(runtime):
+    figures = printed_json("bench", networks.classifier(), "--runtime", runtime, "--seconds", "0.05", "--profile")
+    assert (figures["runtime"], figures["size"]) == (runtime, None)
+    assert min(figures["gpu_ms"], figures["streamed_ms"], figures["call_ms"], figures["first_ms"]) > 0
+    assert any("pool" in step["nodes"] for step in figures["profile"]) == (runtime == "vulkan")
+
+
+def test_bench_gives_a_classifier_the_size_asked_for():
+    def bytes_moved(*size):
+        figures = printed_json("bench", "classifier.onnx", *size, "--runtime", "vulkan", "--seconds", "0", "--profile")
+        return sum(step["gb_per_s"] * step["ms"] * 1e6 for step in figures["profile"])
+
+    networks.classifier()
+    assert bytes_moved() < 3 * 16 * 8 * 4 <= bytes_moved("--size", "16x8")
+
+
 def test_bench_profiles_each_dispatch():
-    steps = printed_json("bench", networks.normalise(), "--size", "16x8", "--runtime", "vulkan", "--profile")["profile"]
+    options = ["--size", "16x8", "--runtime", "vulkan", "--seconds", "0", "--profile"]
+    steps = printed_json("bench", networks.normalise(), *options)["profile"]
     assert any("whole_picture_norm" in step["nodes"] for step in steps)
     assert all(step["kernel"] and step["gb_per_s"] > 0 for step in steps)

@@ -1,0 +1,56 @@
+#include "sample_inputs.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "failure.hpp"
+
+namespace inframe::cli {
+namespace {
+
+Shape shape_for(const TensorInfo& input, const std::optional<Size>& size) {
+  if (!input.dimensions) fail("the input '{}' has no declared shape", input.name);
+  std::vector<Dimension> axes = *input.dimensions;
+  if (!axes.empty() && !axes.front().size) axes.front().size = 1;
+  if (size && axes.size() == 4) {
+    const bool channels_last = axes[3].size.value_or(5) <= 4 && axes[1].size.value_or(5) > 4;
+    axes[channels_last ? 1 : 2].size = size->height;
+    axes[channels_last ? 2 : 3].size = size->width;
+  }
+  Shape shape;
+  for (const Dimension& axis : axes) {
+    if (!axis.size && !size && axes.size() == 4) {
+      fail<UsageError>("the input '{}' is {}, so --size is needed", input.name, to_string(input));
+    }
+    if (!axis.size) fail("the input '{}' is {}, and only fixed sizes can be timed", input.name, to_string(input));
+    shape.push_back(*axis.size);
+  }
+  return shape;
+}
+
+template <class T>
+void fill_with_noise(const Tensor& tensor, std::mt19937& random) {
+  if (tensor.type() != data_type_of<T>()) return;
+  std::uniform_real_distribution<float> uniform;
+  std::ranges::generate(tensor.values<T>(), [&] { return T(uniform(random)); });
+}
+
+}  // namespace
+
+Bindings sample_inputs(const Model& model, const std::optional<Size>& size) {
+  const auto has_four_axes = [](const TensorInfo& input) { return input.dimensions && input.dimensions->size() == 4; };
+  if (size && std::ranges::none_of(model.inputs(), has_four_axes)) {
+    fail<UsageError>("no input of {} has a height and a width, so --size does not apply", model.name());
+  }
+  std::mt19937 random(1);
+  Bindings inputs;
+  for (const TensorInfo& input : model.inputs()) {
+    const Tensor tensor(input.type, shape_for(input, size));
+    fill_with_noise<float>(tensor, random);
+    fill_with_noise<Half>(tensor, random);
+    inputs.push_back({input.name, tensor});
+  }
+  return inputs;
+}
+
+}  // namespace inframe::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "commands.hpp"
+
+namespace inframe::cli {
+
+/// Host tensors of the declared shapes: seeded noise from 0 to 1 in float32 and float16, and zeros in other types.
+/// A free first axis becomes 1, and `size` replaces the height and width of inputs that have four axes.
+/// Throws if an axis is still free.
+[[nodiscard]] Bindings sample_inputs(const Model& model, const std::optional<Size>& size);
+
+}  // namespace inframe::cli
