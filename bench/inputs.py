@@ -1,40 +1,16 @@
-"""The pictures that the benchmarks read, and ONNX Runtime's results for them."""
+"""The files that the benchmarks read, and ONNX Runtime's results for them."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+import onnx
 import onnxruntime
 from numpy.typing import NDArray
 from PIL import Image
 
-Pixels = NDArray[np.uint8]
-
-
-class Size(NamedTuple):
-    width: int
-    height: int
-
-    def __str__(self) -> str:
-        return f"{self.width}x{self.height}"
-
-
-def noise(size: Size) -> Pixels:
-    return np.random.default_rng(1).integers(0, 256, (size.height, size.width, 3), np.uint8)
-
-
-def to_tensor(pixels: Pixels) -> NDArray[np.float32]:
-    return np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32) / np.float32(255)
-
-
-def write_reference(model: Path, size: Size, source: Path, reference: Path) -> None:
-    """Saves a frame of noise, and what the model makes of it in fp32, as .npy files of pixels."""
-    pixels = noise(size)
-    options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Other inputs are being made too.
-    (planes,) = onnxruntime.InferenceSession(model, options).run(None, {"input": to_tensor(pixels)})
-    np.save(source, pixels)
-    np.save(reference, (planes[0].transpose(1, 2, 0) * 255).round().clip(0, 255).astype(np.uint8, order="C"))
+from networks import Network, Size
+from onnx_edits import with_floats
+from samples import Array, Pixels, convention_of, noise, to_pixels, to_tensor
 
 
 def photo_like(size: Size, seed: int) -> Pixels:
@@ -62,7 +38,20 @@ def write_picture(path: Path, size: Size, seed: int = 0) -> None:
     Image.fromarray(np.pad(piece, rest, "symmetric")).save(path, quality=90, compress_level=1)
 
 
-def psnr(found: Pixels, right: Pixels) -> float:
-    """Decibels, up to 100 for equal pictures."""
-    error = np.square(found.reshape(right.shape).astype(np.float32) - right).mean() / 255**2
-    return float(-10 * np.log10(max(error, 1e-10)))
+def run_in_fp32(path: Path, tensor: Array) -> Array:
+    model = with_floats(onnx.load(path), np.float32, free_sizes=True)
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Other inputs are being made too.
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    return np.asarray(session.run(None, {session.get_inputs()[0].name: tensor})[0])
+
+
+def write_reference(model: Path, network: Network, size: Size, source: Path, reference: Path) -> None:
+    """Saves an input, and what the model makes of it in fp32, as .npy files. Trained networks get pictures."""
+    pixels = np.dstack([photo_like(size, seed) for seed in range(network.pictures)]) if network.file else noise(size)
+    convention = convention_of(model)
+    tensor = to_tensor(pixels, convention)
+    result = run_in_fp32(model, tensor)
+    np.save(source, pixels if network.pictures else tensor)
+    np.save(reference, to_pixels(result, convention) if network.pictures else result)

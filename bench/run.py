@@ -1,24 +1,28 @@
 #!/usr/bin/env python3
-"""Measure inframe beside PyTorch and ONNX Runtime. Prints a Markdown table for each section.
+"""Measure inframe beside its peers. Prints a Markdown table for each section.
 
-Needs numpy, onnx, onnxruntime and Pillow. A missed target shows in the tables; exit status 1 means that a run failed.
+Needs numpy, onnx, onnxruntime and Pillow. Exit status 1 means that a run failed; the others still go on.
 """
 
 import argparse
-import json
 import os
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from make_models import write_models
-from programs import Program, find_peer
-from sections import NETWORKS, SECTIONS, Figures, Section, Setup
+from make_models import BUILDERS, write_models
+from network_sections import networks, portable, startup, tiny
+from networks import NETWORKS
+from pipeline_sections import cpu, folder, large, tiling
+from programs import Program, has_packages, script
+from publish import Results, Row, errors, markdown, publish, save
+from section import Figures, Section, Setup
 
-Row = dict[str, object]
+SECTIONS = {part.__name__: part for part in (networks, portable, startup, tiling, folder, large, cpu, tiny)}
 
 
 def positive(text: str) -> int:
@@ -30,34 +34,57 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--inframe", type=Path, required=True, metavar="PATH", help="the program to measure")
+    add("--inframe", type=Path, required=True, metavar="PATH", help="the program, with bare_onnxruntime beside it")
+    add("--models", type=Path, metavar="FOLDER", help="holds the trained models; see bench/README.md")
     add("--peer-python", type=Path, default=sys.executable, metavar="PATH", help="a Python with PyTorch and CUDA")
-    add("--sections", nargs="+", choices=SECTIONS, help="default: all, or without a GPU cpu alone")
-    add("--networks", nargs="+", choices=NETWORKS, default=list(NETWORKS), help="for the sections networks and cpu")
+    add("--peer-packages", type=Path, metavar="FOLDER", help="holds ncnn, pnnx and onnxruntime-webgpu")
+    add("--sections", nargs="+", choices=SECTIONS, help="default: all for which there is a GPU, models and packages")
+    add("--networks", nargs="+", choices=NETWORKS, help="default: all for which there are models")
     peer = parser.add_mutually_exclusive_group().add_argument
-    peer("--eager-only", action="store_true", help="leave out torch.compile, which takes about two minutes")
-    peer("--autotune", action="store_true", help="try torch.compile's max-autotune too, which takes about ten")
+    peer("--no-peer", action="store_true", help="leave out PyTorch")
+    peer("--eager-only", action="store_true", help="leave out torch.compile")
+    peer("--autotune", action="store_true", help="try torch.compile's max-autotune too, for minutes a network")
     add("--pictures", type=positive, default=64, metavar="N", help="pictures in the folder (default: 64)")
-    add("--peer-pictures", type=positive, metavar="N", help="time the Pillow loop on the first N alone")
+    add("--peer-pictures", type=positive, default=8, metavar="N", help="of which the Pillow loop runs N (default: 8)")
+    add("--patience", type=positive, default=900, metavar="SECONDS", help="when to give up on one program")
     add("--shrink", type=positive, default=1, metavar="N", help="divide every side by N, to try the benchmark out")
-    results = Path(__file__).resolve().parents[1] / "build" / "bench.json"
-    add("--json", type=Path, default=results, metavar="FILE", help="where the results go (default: build/bench.json)")
-    return parser.parse_args()
+    add("--runtime", default="vulkan", help="the runtime that stands for the GPU (default: vulkan)")
+    results = Path(__file__).resolve().parents[1] / "build" / "bench"
+    add("--output", type=Path, default=results, metavar="FOLDER", help="for the results (default: build/bench)")
+    add("--publish", action="store_true", help="put the tables and the chart into docs/performance.md too")
+    arguments = parser.parse_args()
+
+    if not shutil.which(arguments.inframe):
+        parser.error(f"--inframe: {arguments.inframe} is not a program")
+    if arguments.models and not arguments.models.is_dir():
+        parser.error(f"--models: {arguments.models} is not a folder")
+    at_hand = [name for name, network in NETWORKS.items() if arguments.models or not network.file]
+    arguments.networks = arguments.networks or at_hand
+    if missing := [name for name in arguments.networks if name not in at_hand]:
+        parser.error(f"{missing[0]} needs --models")
+    return arguments
 
 
-def make_setup(arguments: argparse.Namespace, folder: Path) -> Setup:
-    peer = find_peer(arguments.peer_python)
-    if not peer:
+def make_setup(arguments: argparse.Namespace, scratch: Path) -> Setup:
+    inframe = Path(shutil.which(arguments.inframe) or arguments.inframe).resolve()
+    torch = Program((arguments.peer_python,), arguments.patience)
+    has_torch = not arguments.no_peer and has_packages(torch, "import torch; assert torch.cuda.is_available()")
+    if not has_torch and not arguments.no_peer:
         print("No Python with PyTorch and CUDA, so PyTorch is left out. INFRAME_PEER_PYTHON names one.\n")
     modes = ["default", "max-autotune-no-cudagraphs"] if arguments.autotune else ["default"]
+    packages = {"PYTHONPATH": str(arguments.peer_packages.resolve())} if arguments.peer_packages else {}
     return Setup(
-        folder=folder,
-        inframe=Program((arguments.inframe,)),
-        peer=peer,
+        folder=scratch,
+        models=arguments.models,
+        inframe=Program((inframe,), arguments.patience),
+        runtime=arguments.runtime,
+        bare_onnxruntime=Program((inframe.with_name("bare_onnxruntime"),), arguments.patience),
+        torch_peer=script(torch, "torch_peer.py") if has_torch else None,
+        portable_peers=script(Program((sys.executable,), arguments.patience, packages), "portable_peers.py"),
         networks=arguments.networks,
         compile_modes=[] if arguments.eager_only else modes,
         pictures=arguments.pictures,
-        peer_pictures=arguments.peer_pictures or arguments.pictures,
+        peer_pictures=arguments.peer_pictures,
         shrink=arguments.shrink,
     )
 
@@ -67,11 +94,24 @@ def usable_gpus(inframe: Program) -> list[str]:
     return [device["name"] for device in devices if device["usable"] and device["kind"] not in ("CPU", "software GPU")]
 
 
-def prepare(sections: dict[str, Section]) -> dict[str, BaseException]:
-    """Makes every section's inputs on all cores. Returns why, for the sections where that failed."""
+def usual_sections(arguments: argparse.Namespace, has_gpu: bool) -> list[str]:
+    possible = {"cpu": True, "tiny": arguments.models, "portable": has_gpu and arguments.peer_packages}
+    return [name for name in SECTIONS if possible.get(name, has_gpu)]
+
+
+def prepare(sections: list[Section]) -> None:
+    """Makes the inputs and compiles the peers, on all cores. What fails here fails only the rows that need it."""
+    preparations = {file: job for section in sections for file, job in section.preparations.items()}
+    peers = [peer for section in sections for peer in section.peers]
+    for peer in peers:
+        peer.start()
     with ProcessPoolExecutor() as pool:
-        jobs = [(name, pool.submit(job)) for name, section in sections.items() for job in section.preparations]
-    return {name: error for name, job in jobs if (error := job.exception())}
+        jobs = {file: pool.submit(job) for file, job in preparations.items()}
+    for file, job in jobs.items():
+        if job.exception():
+            print(f"Cannot make {file.name}: {job.exception()}\n")
+    for peer in peers:
+        peer.wait_until_ready()
 
 
 def measure_row(measure: Callable[[], Figures]) -> Row:
@@ -84,50 +124,33 @@ def measure_row(measure: Callable[[], Figures]) -> Row:
     return row
 
 
-def markdown(rows: dict[str, Row]) -> str:
-    """A table of the rows, then their errors. Their details are for the JSON file alone."""
+def run(arguments: argparse.Namespace, setup: Setup) -> Results:
+    """Saves each row as it ends, so that a run that is stopped keeps what it has."""
+    start, gpus = time.perf_counter(), usable_gpus(setup.inframe)
+    machine = f"{', '.join(gpus) or 'no GPU'} with {len(os.sched_getaffinity(0))} CPU cores"
+    sections = {name: SECTIONS[name](setup) for name in arguments.sections or usual_sections(arguments, bool(gpus))}
+    write_models(setup.folder, {"upscale", *setup.networks} & BUILDERS.keys())
+    prepare(list(sections.values()))
 
-    def cell(value: object) -> str:
-        return f"{value:.2f}" if isinstance(value, float) else str(value)
-
-    titles = list(dict.fromkeys(title for row in rows.values() for title in row if title not in ("details", "error")))
-    lines = [["", *titles], ["---"] * (len(titles) + 1)]
-    lines += [[name, *(cell(row.get(title, "")) for title in titles)] for name, row in rows.items()]
-    table = "".join(f"| {' | '.join(line)} |\n" for line in lines) if titles else ""
-    return table + "".join(f"\n{name} failed: {row['error']}\n" for name, row in rows.items() if "error" in row)
-
-
-def run(arguments: argparse.Namespace, setup: Setup) -> bool:
-    """Prints and saves each section as it ends. Returns whether every row ran."""
-    gpus, cores = usable_gpus(setup.inframe), len(os.sched_getaffinity(0))
-    print(f"{', '.join(gpus) or 'No GPU'}; {cores} CPU cores.\n", flush=True)
-    sections = {name: SECTIONS[name](setup) for name in arguments.sections or (SECTIONS if gpus else ["cpu"])}
-    write_models(setup.folder)
-    unprepared = prepare(sections)
-
-    results: dict[str, object] = {"gpus": gpus, "cores": cores}
-    arguments.json.parent.mkdir(parents=True, exist_ok=True)
-    succeeded = True
+    results: Results = {}
     for name, section in sections.items():
-        print(f"## {name}\n\n{section.caption}\n", flush=True)
-        if name in unprepared:
-            rows: dict[str, Row] = {"Preparation": {"error": str(unprepared[name])}}
-        else:
-            rows = {label: measure_row(measure) for label, measure in section.rows.items()}
-        print(markdown(rows), flush=True)
-        succeeded &= not any("error" in row for row in rows.values())
-        results[name] = {"caption": section.caption, "rows": rows}
-        arguments.json.write_text(json.dumps(results, indent=2) + "\n")
-    print(f"The results are in {arguments.json}")
-    return succeeded
+        print(f"## {name} (from {time.perf_counter() - start:.0f} s)\n", flush=True)
+        results[name] = {"caption": section.caption, "machine": machine, "rows": {}}
+        for label, measure in section.rows.items():
+            results[name]["rows"][label] = measure_row(measure)
+            save(results, arguments.output)
+        print(markdown(results[name]), flush=True)
+    print(f"Done in {time.perf_counter() - start:.0f} s. The results are in {arguments.output}")
+    return results
 
 
 def main() -> int:
     arguments = parse_arguments()
-    if not shutil.which(arguments.inframe):
-        sys.exit(f"--inframe: {arguments.inframe} is not a program")
-    with tempfile.TemporaryDirectory(prefix="inframe-bench-") as folder:
-        return 0 if run(arguments, make_setup(arguments, Path(folder))) else 1
+    with tempfile.TemporaryDirectory(prefix="inframe-bench-") as scratch:
+        results = run(arguments, make_setup(arguments, Path(scratch)))
+    if arguments.publish:
+        publish(results)
+    return 1 if any(errors(section["rows"]) for section in results.values()) else 0
 
 
 if __name__ == "__main__":

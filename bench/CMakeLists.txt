@@ -1,0 +1,5 @@
+find_library(ONNXRUNTIME_LIBRARY onnxruntime REQUIRED)
+add_executable(bare_onnxruntime bare_onnxruntime.cpp)
+target_compile_features(bare_onnxruntime PRIVATE cxx_std_20)
+target_include_directories(bare_onnxruntime SYSTEM PRIVATE "${ONNXRUNTIME_INCLUDE_DIR}")
+target_link_libraries(bare_onnxruntime PRIVATE "${ONNXRUNTIME_LIBRARY}")
