@@ -7,6 +7,6 @@ function(inframe_add_tests name)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endfunction()
 
-foreach(part support core graph runtime vulkan kernels tiling image cli)
+foreach(part support core graph runtime vulkan kernels tiling image cli readme)
   add_subdirectory(${part})
 endforeach()

@@ -1,0 +1,10 @@
+# The README's C++ example is built and run as it is printed there.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md")
+file(READ "${PROJECT_SOURCE_DIR}/README.md" readme)
+string(REGEX MATCH "```cpp\n([^`]*)```" _ "${readme}")
+file(CONFIGURE OUTPUT example.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
+
+add_executable(readme_example "${CMAKE_CURRENT_BINARY_DIR}/example.cpp")
+target_link_libraries(readme_example PRIVATE inframe::inframe)
+add_test(NAME readme COMMAND readme_example WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+set_tests_properties(readme PROPERTIES PASS_REGULAR_EXPRESSION "^640x360 RGB uint8 on ")
