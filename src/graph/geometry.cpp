@@ -18,6 +18,10 @@ namespace {
 constexpr std::int64_t probe_side = 512;
 /// A multiple of the periods that shape arithmetic commonly has, which no stride reveals.
 constexpr std::int64_t probe_distance = 960;
+/// How far from probe_side a size that suits the chain is looked for.
+constexpr std::int64_t longest_search = 64;
+/// Bounds the search over both axes, in nodes specialised, so that a chain that takes no size is refused quickly.
+constexpr std::size_t most_search_nodes = 100'000;
 
 struct Direction {
   std::int64_t Extent::* side;
@@ -64,7 +68,8 @@ class Surveyor {
   std::optional<Probe> probe(Extent size) {
     std::vector<InputBinding> inputs;
     for (TensorSpec spec : chain_.inputs) {
-      for (const Direction& direction : directions) spec.shape.at(chain_.input_axes.*direction.axis) = size.*direction.side;
+      for (const Direction& direction : directions)
+        spec.shape.at(chain_.input_axes.*direction.axis) = size.*direction.side;
       inputs.push_back({std::move(spec)});
     }
     try {
@@ -151,6 +156,21 @@ class Surveyor {
     return best;
   }
 
+  /// A Resize to another tensor's size repeats with a short period at some sizes only. Moves to one of those.
+  Probe with_even_resizing(Probe base, const Direction& direction) {
+    const Trace trace = trace_axis(base.graph, chain_.input_axes.*direction.axis);
+    const auto measured = measure(base, direction);
+    if (!measured || !measured->fault || measured->fault->node >= base.graph.nodes().size()) return base;
+    const Node& node = base.graph.nodes()[measured->fault->node];
+    if (node.op != "Resize" || node.attributes.text("coordinate_transformation_mode") == "align_corners") return base;
+    for (std::int64_t offset = 1; offset < std::min(trace.alignment, longest_search); ++offset) {
+      auto other = probe(direction.with(base.input, base.input.*direction.side + offset));
+      if (!other || trace_axis(other->graph, chain_.input_axes.*direction.axis).fault) continue;
+      if (const auto axis = measure(*other, direction); axis && !axis->fault) return *std::move(other);
+    }
+    return base;
+  }
+
  private:
   void note_failure(std::string reason) {
     if (failure_.empty()) failure_ = std::move(reason);
@@ -212,30 +232,43 @@ std::optional<Geometry> measure_both(Surveyor& surveyor, const Probe& base) {
 }
 
 /// The sizes to try first. A declared size is known to work, so its multiples and its neighbours are likely to.
-std::vector<Extent> starting_sizes(const std::optional<Extent>& declared) {
-  if (declared) {
+std::vector<Extent> starting_sizes(const PictureChain& chain) {
+  if (const std::optional<Extent>& declared = chain.declared) {
     const auto multiple = [](std::int64_t size) { return round_up(std::max(size + 1, probe_side), size); };
     return {{multiple(declared->width), multiple(declared->height)},
             {declared->width + probe_distance, declared->height + probe_distance}};
   }
   std::vector<Extent> sizes;
-  for (const std::int64_t side : {probe_side, 2 * probe_side, 4 * probe_side, probe_distance, std::int64_t{7 * 9 * 16}}) {
+  for (const std::int64_t side :
+       {probe_side, 2 * probe_side, 4 * probe_side, probe_distance, std::int64_t{7 * 9 * 16}}) {
     sizes.push_back({side, side});
   }
-  for (std::int64_t offset = 1; offset < 64; ++offset) sizes.push_back({probe_side + offset, probe_side + offset});
+  for (std::int64_t side = probe_side + 1; side < probe_side + longest_search; ++side) sizes.push_back({side, side});
+
+  // The two axes may need different remainders.
+  std::size_t nodes = 1;
+  for (const Stage& stage : chain.chain.stages) nodes += stage.model.nodes().size();
+  for (std::int64_t longer = probe_side + 1; longer < probe_side + longest_search; ++longer) {
+    if (sizes.size() * nodes > most_search_nodes) break;
+    for (std::int64_t shorter = probe_side; shorter < longer; ++shorter) {
+      sizes.insert(sizes.end(), {{longer, shorter}, {shorter, longer}});
+    }
+  }
   return sizes;
 }
 
-std::optional<Geometry> geometry_at_any_size(Surveyor& surveyor, const std::optional<Extent>& declared) {
-  for (const Extent size : starting_sizes(declared)) {
+std::optional<Geometry> geometry_at_any_size(Surveyor& surveyor, const PictureChain& chain) {
+  for (const Extent size : starting_sizes(chain)) {
     const auto base = surveyor.probe(size);
     if (!base) continue;
     const auto geometry = measure_both(surveyor, *base);
     if (!geometry) return std::nullopt;
     const Extent natural{surveyor.natural_size(*base, directions[0], geometry->x),
                          surveyor.natural_size(*base, directions[1], geometry->y)};
-    const auto better_base = natural == size ? std::nullopt : surveyor.probe(natural);
-    return better_base ? measure_both(surveyor, *better_base).value_or(*geometry) : geometry;
+    if (natural == size && geometry->exact()) return geometry;
+    Probe best = surveyor.probe(natural).value_or(*base);
+    for (const Direction& direction : directions) best = surveyor.with_even_resizing(std::move(best), direction);
+    return best.input == size ? geometry : measure_both(surveyor, best).value_or(*geometry);
   }
   return std::nullopt;
 }
@@ -295,7 +328,7 @@ std::int64_t AxisGeometry::result_size(std::int64_t size) const {
 Geometry derive_geometry(const PictureChain& chain) {
   try {
     Surveyor surveyor(chain);
-    if (auto geometry = geometry_at_any_size(surveyor, chain.declared)) return *std::move(geometry);
+    if (auto geometry = geometry_at_any_size(surveyor, chain)) return *std::move(geometry);
     const auto base = chain.declared ? surveyor.probe(*chain.declared) : std::nullopt;
     Geometry geometry = base ? combine(Sizing::fixed, *base, surveyor.measure_fixed(*base, directions[0]),
                                        surveyor.measure_fixed(*base, directions[1]))

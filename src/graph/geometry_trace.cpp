@@ -65,8 +65,8 @@ bool same_constants(const Value& first, const Value& second) {
 
 Shape lengthened(Shape shape, const std::optional<Track>& track, std::int64_t extra) {
   if (track) {
-    shape[track->axis] += shape[track->axis] / track->length * (extra * track->density.numerator) /
-                          track->density.denominator;
+    shape[track->axis] +=
+        shape[track->axis] / track->length * (extra * track->density.numerator) / track->density.denominator;
   }
   return shape;
 }

@@ -12,20 +12,34 @@ MutableImageView view_of(const Tensor& tensor, const ImageFormat& format) { retu
 
 }  // namespace
 
-Engine::Engine(std::vector<FittedStage> stages, Choice choice, PipelineOptions options)
-    : choice_(std::move(choice)),
-      options_(std::move(options)),
-      planner_(std::move(stages), choice_.device, options_),
-      ring_(choice_.device),
-      report_{.runtime = choice_.device->info().runtime, .device = choice_.device->info().name} {}
+Engine::Engine(std::vector<FittedStage> stages, Chooser chooser, PipelineOptions options)
+    : stages_(std::move(stages)), chooser_(std::move(chooser)), options_(std::move(options)) {
+  move_to(chooser_);
+}
+
+void Engine::move_to(Chooser chooser) {
+  while (true) {
+    try {
+      planner_ = std::make_unique<Planner>(stages_, chooser.choice().device, options_);
+      break;
+    } catch (const Error& error) {
+      if (!chooser.falls_back_from(error)) throw;
+      chooser.fall_back(error.what());
+    }
+  }
+  chooser_ = std::move(chooser);
+  ring_ = Ring(choice().device);
+  report_.runtime = choice().device->info().runtime;
+  report_.device = choice().device->info().name;
+}
 
 const PipelineReport& Engine::report() {
-  report_.peak_device_bytes = choice_.device->memory().peak_bytes;
+  report_.peak_device_bytes = choice().device->memory().peak_bytes;
   return report_;
 }
 
 Precision Engine::precision_for(std::span<const ImageFormat> sources) const {
-  if (!choice_.device->info().chooses_precision) return Precision::automatic;
+  if (!choice().device->info().chooses_precision) return Precision::automatic;
   if (options_.precision != Precision::automatic) return options_.precision;
   const bool deep = std::ranges::any_of(sources, [](const ImageFormat& source) {
     return source.type == DataType::uint16 || source.type == DataType::float32;
@@ -39,7 +53,16 @@ const PicturePlan& Engine::configure(std::span<const ImageFormat> sources, Feed 
     return *plan_;
   }
   plan_.reset();
-  plan_ = planner_.plan(sources, feed, precision);
+  try {
+    plan_ = planner_->plan(sources, feed, precision);
+  } catch (const Error& error) {
+    if (choice_stands_ || !chooser_.falls_back_from(error)) throw;
+    Chooser next = chooser_;
+    next.fall_back(error.what());
+    move_to(std::move(next));
+    return configure(sources, feed);
+  }
+  choice_stands_ = true;
   ring_.reshape(plan_->slots, sample_specs(plan_->run_inputs), sample_spec(plan_->run_output), plan_->ring_allowance);
   return *plan_;
 }
@@ -47,7 +70,7 @@ const PicturePlan& Engine::configure(std::span<const ImageFormat> sources, Feed 
 Tensor Engine::borrow(const ImageView& view) const {
   const ImageFormat& format = view.format;
   const bool aligned = reinterpret_cast<std::uintptr_t>(view.data) % size_of(format.type) == 0;
-  if (!choice_.device->info().uses_host_memory || !aligned || std::cmp_not_equal(view.stride(), format.row_bytes())) {
+  if (!choice().device->info().uses_host_memory || !aligned || std::cmp_not_equal(view.stride(), format.row_bytes())) {
     return {};
   }
   // A Tensor has no read-only form; a run does not write its inputs.
@@ -64,6 +87,7 @@ Job Engine::job_for(std::span<const ImageView> sources, const MutableImageView& 
   Job job{.sink = std::make_unique<ViewSink>(result), .direct_output = borrow(result)};
   for (const ImageView& source : sources) {
     check_view(source, plan_->sources[job.sources.size()], "the source");
+    check_apart(source, result);
     job.sources.push_back(std::make_unique<ViewSource>(source));
     job.direct_inputs.push_back(borrow(source));
   }
@@ -95,7 +119,7 @@ void Engine::start_tile(Job& job, std::size_t index) {
       job.sources[picture]->read(plan_->grid[index], staging, workers_);
     }
   }
-  ring_.start(planner_.executable(), inputs, job.direct_output);
+  ring_.start(planner_->executable(), inputs, job.direct_output);
   pending_.push_back({&job, index});
 }
 

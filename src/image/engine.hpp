@@ -10,6 +10,7 @@
 #include "image/ring.hpp"
 #include "image/tile_sink.hpp"
 #include "image/tile_source.hpp"
+#include "runtime/chooser.hpp"
 
 namespace inframe::image {
 
@@ -29,13 +30,14 @@ struct Job {
 /// Sends the tiles of jobs through the ring, and keeps the report. What ImagePipeline and FrameStream share.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
-  Engine(std::vector<FittedStage> stages, Choice choice, PipelineOptions options);
+  Engine(std::vector<FittedStage> stages, Chooser chooser, PipelineOptions options);
 
-  [[nodiscard]] Planner& planner() { return planner_; }
-  [[nodiscard]] const Choice& choice() const { return choice_; }
+  [[nodiscard]] Planner& planner() { return *planner_; }
+  [[nodiscard]] const Choice& choice() const { return chooser_.choice(); }
   [[nodiscard]] const PipelineReport& report();
 
-  /// Gets ready for jobs of these formats, with nothing in flight.
+  /// Gets ready for jobs of these formats, with nothing in flight. Until it has once succeeded, a device that proves
+  /// unable to run the chain gives way to the next.
   const PicturePlan& configure(std::span<const ImageFormat> sources, Feed feed);
   /// A job in the caller's memory, checked against the plan.
   [[nodiscard]] Job job_for(std::span<const ImageView> sources, const MutableImageView& result) const;
@@ -57,6 +59,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
     std::size_t index = 0;
   };
 
+  /// Moves to the chooser's device, or to the first after it that can prepare the stages. If none can, nothing changes.
+  void move_to(Chooser chooser);
   [[nodiscard]] Precision precision_for(std::span<const ImageFormat> sources) const;
   [[nodiscard]] Tensor borrow(const ImageView& view) const;
   void start_tile(Job& job, std::size_t index);
@@ -64,11 +68,13 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void account(const Flight& flight, const PendingTile& tile);
   void warn(std::string warning);
 
-  Choice choice_;
+  std::vector<FittedStage> stages_;
+  Chooser chooser_;
+  bool choice_stands_ = false;
   PipelineOptions options_;
-  Planner planner_;
+  std::unique_ptr<Planner> planner_;
   std::optional<PicturePlan> plan_;
-  Ring ring_;
+  Ring ring_{nullptr};
   std::deque<PendingTile> pending_;  ///< One for each of the ring's flights.
   RowWorkers workers_;
   bool overflowed_ = false;

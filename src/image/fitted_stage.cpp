@@ -74,6 +74,7 @@ class Trial {
       }
       failure_ = fmt::format("its output is {}, which is no picture", to_string(shape));
     } catch (const Error& error) {
+      if (error.code() == ErrorCode::unsupported) throw;
       failure_ = error.what();
     }
     return std::nullopt;

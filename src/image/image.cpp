@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "core/arithmetic.hpp"
 #include "core/fail.hpp"
 #include "image/checks.hpp"
 
@@ -49,6 +50,23 @@ void check_view(const ImageView& view, const ImageFormat& expected, std::string_
   if (std::cmp_less(std::abs(view.stride()), expected.row_bytes())) {
     fail(ErrorCode::invalid_argument, "{} has a row stride of {} bytes, but its rows are {} bytes long", what,
          view.stride(), expected.row_bytes());
+  }
+}
+
+void check_apart(const ImageView& source, const ImageView& result) {
+  const auto lowest_row = [](const ImageView& view) {
+    return reinterpret_cast<std::intptr_t>(view.row(view.stride() < 0 ? view.format.height - 1 : 0));
+  };
+  const auto source_bytes = static_cast<std::int64_t>(source.format.row_bytes());
+  const auto result_bytes = static_cast<std::int64_t>(result.format.row_bytes());
+  const std::int64_t step = std::abs(result.stride());
+  for (std::int64_t y = 0; y < source.format.height; ++y) {
+    const std::int64_t start = reinterpret_cast<std::intptr_t>(source.row(y)) - lowest_row(result);
+    // Of the result's rows that start before this one ends, only the last can tell.
+    const std::int64_t last = std::min(divide_down(start + source_bytes - 1, step), result.format.height - 1);
+    if (last >= 0 && last * step + result_bytes > start) {
+      fail(ErrorCode::invalid_argument, "the result shares memory with row {} of a source, and needs its own", y);
+    }
   }
 }
 

@@ -30,8 +30,8 @@ std::shared_ptr<Engine> make_engine(std::vector<ImageStage> stages, PipelineOpti
     }
     models.push_back(std::move(stage.model));
   }
-  Choice choice = choose_device(models, options.device);
-  return std::make_shared<Engine>(std::move(fitted), std::move(choice), std::move(options));
+  Chooser chooser(models, options.device);
+  return std::make_shared<Engine>(std::move(fitted), std::move(chooser), std::move(options));
 }
 
 template <class Source>

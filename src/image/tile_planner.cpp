@@ -174,14 +174,14 @@ double area_of(Extent extent) { return static_cast<double>(extent.width) * stati
 
 bool fits(std::size_t bytes, const TileBudget& budget) { return bytes <= budget.bytes && bytes != SIZE_MAX; }
 
-  [[noreturn]] void refuse(Extent tile, std::size_t bytes, const TileBudget& budget) {
-    constexpr std::size_t megabyte = std::size_t{1} << 20;
-    if (bytes == SIZE_MAX) {
-      fail(ErrorCode::out_of_memory, "the device cannot run even the smallest tile, {}x{}", tile.width, tile.height);
-    }
-    fail(ErrorCode::out_of_memory, "the memory budget is {} MB, but the smallest tile, {}x{}, needs {} MB",
-         budget.bytes / megabyte, tile.width, tile.height, divide_up(bytes, megabyte));
+[[noreturn]] void refuse(Extent tile, std::size_t bytes, const TileBudget& budget) {
+  constexpr std::size_t megabyte = std::size_t{1} << 20;
+  if (bytes == SIZE_MAX) {
+    fail(ErrorCode::out_of_memory, "the device cannot run even the smallest tile, {}x{}", tile.width, tile.height);
   }
+  fail(ErrorCode::out_of_memory, "the memory budget is {} MB, but the smallest tile, {}x{}, needs {} MB",
+       budget.bytes / megabyte, tile.width, tile.height, divide_up(bytes, megabyte));
+}
 
 /// Finds the largest tile area within a budget from a few measurements.
 class BudgetSearch {

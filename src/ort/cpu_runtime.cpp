@@ -52,6 +52,7 @@ class BlockingExecutable final : public Executable {
     try {
       return make_run({}, loaded_->run(inputs, outputs, declared ? Sizes::declared : Sizes::free));
     } catch (const Error& error) {
+      name_misfit_output(inputs, outputs);
       fail(error.code(), "ONNX Runtime could not run {}: {}", model.name(), error.what());
     }
   }
@@ -72,6 +73,18 @@ class BlockingExecutable final : public Executable {
   }
 
  private:
+  /// Throws if a bound output has the wrong shape, which ONNX Runtime's own message does not make plain.
+  void name_misfit_output(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (!outputs[i]) continue;
+      const std::optional<Forecast>& known = forecaster_(inputs);
+      if (!known || known->outputs[i].shape == outputs[i].shape()) continue;
+      const Model& model = loaded_->model();
+      fail(ErrorCode::invalid_argument, "{}: output '{}' is bound to a tensor of {}, but the result is {}",
+           model.name(), model.outputs()[i].name, to_string(outputs[i].shape()), to_string(known->outputs[i].shape));
+    }
+  }
+
   std::shared_ptr<LoadedModel> loaded_;
   Forecaster forecaster_;
 };

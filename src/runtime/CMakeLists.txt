@@ -8,4 +8,5 @@ target_sources(inframe PRIVATE
   session.cpp
   staged_executable.cpp
   threaded_executable.cpp
+  tiny_runs.cpp
   transfer.cpp)

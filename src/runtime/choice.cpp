@@ -83,11 +83,17 @@ std::string describe(const Verdict& verdict) {
 
 }  // namespace
 
-Chooser::Chooser(std::span<const Model> models, const DeviceOptions& options)
+bool is_automatic(const DeviceOptions& options) {
+  return options.runtimes.empty() || options.runtimes == std::vector<std::string>{"auto"};
+}
+
+Chooser::Chooser(std::span<const Model> models, const DeviceOptions& options, bool tiny_run)
     : models_(models.begin(), models.end()), wanted_device_(options.device) {
   require_known_runtimes(options.settings);
-  if (options.runtimes.empty() || options.runtimes == std::vector<std::string>{"auto"}) {
-    for (const std::shared_ptr<Runtime>& runtime : runtimes()) candidates_.push_back({runtime, false});
+  if (is_automatic(options)) {
+    for (const std::shared_ptr<Runtime>& runtime : runtimes()) {
+      candidates_.push_back({.runtime = runtime, .too_slow_to_start = tiny_run && runtime->name() == "vulkan"});
+    }
   } else {
     for (const std::string& name : options.runtimes) candidates_.push_back({find_runtime(name), true});
   }
@@ -113,7 +119,7 @@ void Chooser::choose() {
     const Candidate candidate = candidates_.front();
     candidates_.pop_front();
     const std::string name = candidate.runtime->name();
-    // A software GPU that was passed over is asked again at the end, and only that answer is kept.
+    // A runtime that was passed over is asked again at the end, and only that answer is kept.
     std::erase_if(choice_.attempts, [&](const Attempt& earlier) { return earlier.runtime == name; });
     Attempt& attempt = choice_.attempts.emplace_back(Attempt{.runtime = name});
     try {
@@ -127,6 +133,11 @@ void Chooser::choose() {
 }
 
 bool Chooser::try_candidate(const Candidate& candidate, Attempt& attempt) {
+  if (candidate.too_slow_to_start) {
+    attempt.verdict.reason = "the model is so small that the CPU finishes before a GPU has its inputs";
+    candidates_.push_back({candidate.runtime, true});
+    return false;
+  }
   const DeviceInfo device = best_device(*candidate.runtime, wanted_device_);
   attempt.device = device.name;
   if (!device.unusable.empty()) throw Error(ErrorCode::unavailable, device.unusable);

@@ -11,16 +11,22 @@
 
 namespace inframe {
 
+/// Whether the options leave the runtime to inframe.
+[[nodiscard]] bool is_automatic(const DeviceOptions& options);
+
 /// A choice of device that can be taken up again when the device that accepted turns out unable.
 class Chooser {
  public:
-  /// Chooses as choose_device does.
-  Chooser(std::span<const Model> models, const DeviceOptions& options);
+  /// Chooses as choose_device does, except that for a tiny run "auto" asks the vulkan runtime last.
+  Chooser(std::span<const Model> models, const DeviceOptions& options, bool tiny_run = false);
   /// Has only that device to offer.
   Chooser(std::span<const Model> models, std::shared_ptr<Device> device);
 
   [[nodiscard]] const Choice& choice() const { return choice_; }
-  [[nodiscard]] bool can_fall_back() const { return !candidates_.empty(); }
+  /// Whether the error is the chosen device's refusal, and another runtime is left to try.
+  [[nodiscard]] bool falls_back_from(const Error& error) const {
+    return error.code() == ErrorCode::unsupported && !candidates_.empty();
+  }
   /// Records that the chosen device refused after all, and chooses again. Throws every reason if no other accepts.
   void fall_back(const std::string& reason);
 
@@ -28,6 +34,7 @@ class Chooser {
   struct Candidate {
     std::shared_ptr<Runtime> runtime;
     bool allows_software = false;
+    bool too_slow_to_start = false;
   };
 
   void choose();

@@ -6,12 +6,24 @@
 #include "runtime/bindings.hpp"
 #include "runtime/chooser.hpp"
 #include "runtime/events.hpp"
+#include "runtime/tiny_runs.hpp"
 #include "runtime/transfer.hpp"
 
 namespace inframe {
 namespace {
 
 enum class Mode { blocking, asynchronous };
+
+std::optional<std::int64_t> tiny_limit_for(const Model& model, const DeviceOptions& options) {
+  return is_automatic(options) && options.device.empty() ? tiny_run_limit(model) : std::nullopt;
+}
+
+bool is_tiny_and_on_host(const Arguments& arguments, std::int64_t most_elements) {
+  const auto on_device = [](const Tensor& tensor) { return tensor && !tensor.on_host(); };
+  for (const Tensor& input : arguments.inputs) most_elements -= element_count(input.shape());
+  return most_elements >= 0 && std::ranges::none_of(arguments.inputs, on_device) &&
+         std::ranges::none_of(arguments.outputs, on_device);
+}
 
 }  // namespace
 
@@ -26,8 +38,17 @@ Tensor Outputs::operator[](std::string_view name) const { return tensors()[outpu
 
 class Session::State {
  public:
-  State(Model model, Chooser chooser, Precision precision, RuntimeSettings settings)
-      : model_(std::move(model)), precision_(precision), settings_(std::move(settings)), chooser_(std::move(chooser)) {
+  State(Model model, SessionOptions options)
+      : model_(std::move(model)),
+        options_(std::move(options)),
+        tiny_limit_(tiny_limit_for(model_, options_.device)),
+        chooser_({&model_, 1}, options_.device, tiny_limit_.has_value()) {
+    prepare(chooser_);
+    if (choice().device->info().runtime != "cpu") tiny_limit_.reset();
+  }
+
+  State(Model model, std::shared_ptr<Device> device, SessionOptions options)
+      : model_(std::move(model)), options_(std::move(options)), chooser_({&model_, 1}, std::move(device)) {
     prepare(chooser_);
   }
 
@@ -37,6 +58,11 @@ class Session::State {
 
   Outputs run(const Bindings& inputs, const Bindings& outputs, Mode mode) {
     const Arguments arguments = arrange(model_, inputs, outputs);
+    if (tiny_limit_ && !is_tiny_and_on_host(arguments, *tiny_limit_)) {
+      prepare(Chooser({&model_, 1}, options_.device));
+      tiny_limit_.reset();
+      has_run_ = false;
+    }
     while (true) {
       try {
         Outputs results(model_, run_on_device(arguments, mode));
@@ -47,7 +73,7 @@ class Session::State {
           const std::string sizes = undeclared_sizes(model_, arguments.inputs);
           if (!sizes.empty()) fail(error.code(), "{}: {}, and that size fails: {}", model_.name(), sizes, error.what());
         }
-        if (has_run_ || !calls_for_fallback(error, chooser_)) throw;
+        if (has_run_ || !chooser_.falls_back_from(error)) throw;
         Chooser next = chooser_;
         next.fall_back(error.what());
         prepare(std::move(next));
@@ -64,19 +90,15 @@ class Session::State {
   }
 
  private:
-  static bool calls_for_fallback(const Error& error, const Chooser& chooser) {
-    return error.code() == ErrorCode::unsupported && chooser.can_fall_back();
-  }
-
   /// Moves to the chooser's device, or to the first after it that can prepare the model. If none can, nothing changes.
   void prepare(Chooser chooser) {
     while (true) {
       try {
-        executable_ = chooser.choice().device->prepare(model_, precision_, settings_);
+        executable_ = chooser.choice().device->prepare(model_, options_.precision, options_.device.settings);
         chooser_ = std::move(chooser);
         return;
       } catch (const Error& error) {
-        if (!calls_for_fallback(error, chooser)) throw;
+        if (!chooser.falls_back_from(error)) throw;
         chooser.fall_back(error.what());
       }
     }
@@ -150,21 +172,20 @@ class Session::State {
   }
 
   Model model_;
-  Precision precision_;
-  RuntimeSettings settings_;
+  SessionOptions options_;
+  /// Set while the session is on the CPU because its runs are tiny.
+  std::optional<std::int64_t> tiny_limit_;
   Chooser chooser_;
   std::unique_ptr<Executable> executable_;
   Transfers transfers_;
   bool has_run_ = false;
 };
 
-Session::Session(const Model& model, const SessionOptions& options)
-    : state_(std::make_unique<State>(model, Chooser({&model, 1}, options.device), options.precision,
-                                     options.device.settings)) {}
+Session::Session(const Model& model, const SessionOptions& options) : state_(std::make_unique<State>(model, options)) {}
 
 Session::Session(const Model& model, std::shared_ptr<Device> device, Precision precision,
                  const RuntimeSettings& settings)
-    : state_(std::make_unique<State>(model, Chooser({&model, 1}, std::move(device)), precision, settings)) {}
+    : state_(std::make_unique<State>(model, std::move(device), SessionOptions{{.settings = settings}, precision})) {}
 
 Session::~Session() = default;
 Session::Session(Session&&) noexcept = default;

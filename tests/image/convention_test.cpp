@@ -159,6 +159,25 @@ TEST(Views, RowsMayHaveGapsOrRunUpwardAndTheGapsAreLeftAlone) {
             0);
 }
 
+TEST(Views, MayLieSideBySideInOnePictureButNotOnEachOther) {
+  ImagePipeline pipeline({make_model(any_rgb, same)}, on("cpu"));
+  const Image canvas = noise({8, 8});
+  const auto square = [&](std::int64_t x, std::int64_t y) { return canvas.view().crop(x, y, 3, 3); };
+  for (std::int64_t place = 0; place < 36; ++place) {
+    const MutableImageView down = square(place % 6, place / 6);
+    const bool apart = place % 6 == 0 || place / 6 == 0;
+    for (const MutableImageView& result : {down, {down.format, down.row(2), -down.stride()}}) {
+      const auto run_into = [&] { pipeline.run(square(3, 3), result); };
+      if (apart) {
+        run_into();
+        EXPECT_EQ(difference(result, square(3, 3)), 0) << place;
+      } else {
+        EXPECT_TRUE(throws(run_into, ErrorCode::invalid_argument, {"shares memory"})) << place;
+      }
+    }
+  }
+}
+
 TEST(Views, WrongOnesAreRefusedAndThePipelineGoesOn) {
   ImagePipeline pipeline({make_model(any_rgb, enlarge)}, on("cpu"));
   const Image source = noise({4, 4});

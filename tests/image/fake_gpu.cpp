@@ -110,6 +110,7 @@ class FakeDevice final : public Device {
   [[nodiscard]] std::unique_ptr<Executable> prepare_chain(const Chain& chain,
                                                           const RuntimeSettings& settings) override {
     ++log_.preparations;
+    if (log_.refuses_chains) throw Error(ErrorCode::unsupported, "it lacks a conversion");
     const Choice host = choose_device({&chain.stages.front().model, 1}, {.runtimes = {"cpu"}});
     return std::make_unique<FakeExecutable>(shared_from_this(), log_, host.device->prepare_chain(chain, settings),
                                             std::ranges::count(chain.stages, Precision::fp16, &Stage::precision) > 0);

@@ -21,6 +21,7 @@ struct FakeGpuLog {
   std::size_t peak_bytes = 0;
   /// From this run on, counted from 0, runs in fp16 overflow.
   int first_overflow = INT32_MAX;
+  bool refuses_chains = false;  ///< Though it accepts every model.
 };
 
 /// Registers the runtime "fake", written from the public headers alone. It has memory that the host cannot address,

@@ -70,7 +70,10 @@ TEST(Fit, AModelOfOneSizeIsTiledAtThatSize) {
 TEST(Fit, AMaskOfOneSizeIsResizedInAndOutUnlessTilesAreAskedFor) {
   const Model model = make_model(small, then(only_at(small), red));
   ImagePipeline resizing({model}, on("cpu"));
-  EXPECT_LE(difference(resizing.run(gradient(90, 50, 3).view()), gradient(90, 50, 1)), 3);
+  const Image mask = resizing.run(gradient(90, 50, 3).view());
+  ASSERT_EQ(mask.format(), (ImageFormat{90, 50, 1}));
+  // Linear resampling keeps a gradient, except within two of the model's pixels of the border.
+  EXPECT_LE(difference(mask.view().crop(8, 7, 74, 36), gradient(90, 50, 1).view().crop(8, 7, 74, 36)), 1);
   EXPECT_EQ(resizing.report().tiles, 1);
   EXPECT_EQ(difference(run({{model, {.fit = Fit::tile}}}, gradient(90, 50, 3)), gradient(90, 50, 1)), 0);
 }

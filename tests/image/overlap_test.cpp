@@ -23,6 +23,16 @@ TEST_F(Overlap, AWholePictureCrossesTheBusOnceEachWayEvenIfItIsPadded) {
   EXPECT_EQ(pipeline.report().device, "Fake GPU");
 }
 
+TEST_F(Overlap, ADeviceThatCannotPrepareTheChainGivesWayUnlessItIsTheOnlyOneNamed) {
+  gpu.refuses_chains = true;
+  const Image source = noise({13, 9});
+  ImagePipeline pipeline(chain(), {.device = {.runtimes = {"fake", "cpu"}}});
+  EXPECT_EQ(difference(pipeline.run(source.view()), run(chain(), source)), 0);
+  EXPECT_EQ(pipeline.report().runtime, "cpu");
+  EXPECT_EQ(pipeline.choice().attempts.front().verdict.reason, "it lacks a conversion");
+  EXPECT_TRUE(throws([&] { run(chain(), source, on("fake")); }, ErrorCode::unsupported, {"lacks a conversion"}));
+}
+
 TEST_F(Overlap, ThreeTilesAreInFlightWithinTheBudget) {
   constexpr std::size_t budget = 100'000;
   ImagePipeline pipeline(chain(), on("fake", {.memory_budget = budget}));

@@ -140,6 +140,34 @@ TEST(Choice, UsesASoftwareGpuOnlyByNameOrAsALastResort) {
   EXPECT_EQ(to_string(Session(model).choice()), "toy (Soft): accepted");
 }
 
+bool left_to_the_cpu(const Session& session) {
+  return session.device()->info().runtime == "cpu" && to_string(session.choice()).find("so small") != std::string::npos;
+}
+
+TEST(Choice, PutsATinyModelOnTheCpuUnlessARuntimeIsNamed) {
+  EXPECT_TRUE(left_to_the_cpu(Session(unary_model("Neg", {-1, 100}))));
+  EXPECT_FALSE(left_to_the_cpu(Session(unary_model("Neg", {1000, 1000}))));
+  EXPECT_FALSE(left_to_the_cpu(Session(unary_model("Neg", {1, 3, -1, -1}))));
+  EXPECT_EQ(Session(unary_model("Neg"), on({"vulkan", "cpu"})).device()->info().runtime, "vulkan");
+}
+
+TEST(Choice, IsMadeAgainWhenATinyModelGetsALargeBatchOrDeviceTensors) {
+  const auto gpu = choose_device({}, {.runtimes = {"vulkan"}}).device;
+  for (const Tensor& input : {floats(std::vector(500'000, 2.0F)), to_device(floats({2}), *gpu)}) {
+    Session session(unary_model("Neg"));
+    EXPECT_EQ(numbers(session.run({{"x", floats({1, 2})}})[0]), (Numbers{-1, -2}));
+    EXPECT_TRUE(left_to_the_cpu(session));
+    EXPECT_EQ(session.run({{"x", input}})[0].values<float>().back(), -2);
+    EXPECT_FALSE(left_to_the_cpu(session));
+  }
+}
+
+TEST(Choice, PutsADigitClassifierOnTheCpuButNoImageClassifier) {
+  SKIP_WITHOUT_CORPUS();
+  EXPECT_TRUE(left_to_the_cpu(Session(Model::load(corpus() / "models" / "mnist-8.onnx"))));
+  EXPECT_FALSE(left_to_the_cpu(Session(Model::load(corpus() / "models" / "squeezenet-fp16.onnx"))));
+}
+
 TEST(Choice, PrefersAUsableDiscreteGpu) {
   const ToyRuntime toy(several_devices());
   EXPECT_EQ(chosen_device(""), "Card 4090");

@@ -1,0 +1,2 @@
+inframe_add_tests(tiling corpus_test.cpp exactness_test.cpp geometry_test.cpp planner_test.cpp random_network.cpp)
+target_link_libraries(tiling_tests PRIVATE inframe_picture_fixtures)

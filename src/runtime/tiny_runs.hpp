@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "inframe/model.hpp"
+
+namespace inframe {
+
+/// The most input elements for which a CPU finishes the model sooner than a GPU is reached and answers.
+/// Empty if a batch of one already takes longer, or its work cannot be told from what the model declares.
+[[nodiscard]] std::optional<std::int64_t> tiny_run_limit(const Model& model);
+
+}  // namespace inframe
