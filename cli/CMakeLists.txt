@@ -25,7 +25,8 @@ add_executable(inframe_cli
   run_pictures.cpp
   sample_inputs.cpp
   staged_file.cpp
-  timing.cpp)
+  timing.cpp
+  tune.cpp)
 set_target_properties(inframe_cli PROPERTIES OUTPUT_NAME inframe)
 target_compile_definitions(inframe_cli PRIVATE "INFRAME_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(inframe_cli

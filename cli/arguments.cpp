@@ -136,16 +136,29 @@ void describe_options(CLI::App& app, DevicesCommand& devices) {
   app.add_flag("--json", devices.json, "Print JSON");
 }
 
+template <class Kind>
+void add_workload_options(CLI::App& app, Kind& command) {
+  add_path(app, "MODEL", "PATH", "An ONNX model", command.model)->required();
+  add(app, "--size", "WxH", "The size of a frame. Without it, the model runs on tensors of its declared shapes",
+      [&](Text text) { command.size = parse_size(text); });
+  add_pipeline_options(app, command.pipeline);
+}
+
 void describe_options(CLI::App& app, BenchCommand& bench) {
   app.description("Time a picture model on 8-bit RGB frames, or any other on tensors");
-  add_path(app, "MODEL", "PATH", "An ONNX model", bench.model)->required();
-  add(app, "--size", "WxH", "The size of a frame. Without it, the model runs on tensors of its declared shapes",
-      [&](Text text) { bench.size = parse_size(text); });
-  add_pipeline_options(app, bench.pipeline);
+  add_workload_options(app, bench);
   add(app, "--seconds", "SECONDS", "About how long to take each figure for (default: 0.9)",
       [&](Text text) { bench.duration_ms = 1e3 * parse_seconds(text); });
   app.add_flag("--profile", bench.profile, "List every dispatch too");
   app.add_flag("--json", bench.json, "Print JSON");
+}
+
+void describe_options(CLI::App& app, TuneCommand& tune) {
+  app.description("Find the fastest kernels for a model on this device, and keep the choice");
+  add_workload_options(app, tune);
+  add(app, "--seconds", "SECONDS", fmt::format("About how long to search (default: {})", usual_tuning_limit.count()),
+      [&](Text text) { tune.limit = std::chrono::milliseconds(static_cast<std::int64_t>(1e3 * parse_seconds(text))); });
+  app.add_flag("--json", tune.json, "Print JSON");
 }
 
 template <class Kind>
@@ -168,6 +181,7 @@ Command parse_arguments(int count, char** arguments) {
   add_command<InspectCommand>(app, "inspect", chosen);
   add_command<DevicesCommand>(app, "devices", chosen);
   add_command<BenchCommand>(app, "bench", chosen);
+  add_command<TuneCommand>(app, "tune", chosen);
   try {
     app.parse(count, app.ensure_utf8(arguments));
   } catch (const CLI::Success& request) {
@@ -177,7 +191,7 @@ Command parse_arguments(int count, char** arguments) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
-  if (!chosen) fail<UsageError>("expected a command: run, eval, inspect, devices or bench");
+  if (!chosen) fail<UsageError>("expected a command: run, eval, inspect, devices, bench or tune");
   return *chosen;
 }
 

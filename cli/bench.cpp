@@ -4,7 +4,6 @@
 
 #include "commands.hpp"
 #include "failure.hpp"
-#include "inframe/error.hpp"
 #include "report.hpp"
 #include "sample_inputs.hpp"
 #include "timing.hpp"
@@ -21,16 +20,6 @@ struct Figures {
 
   [[nodiscard]] std::int64_t tiles_a_frame() const { return report.tiles / report.pictures; }
 };
-
-bool makes_pictures(const Model& model) {
-  try {
-    static_cast<void>(describe(model));
-    return true;
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::invalid_argument) throw;
-    return false;
-  }
-}
 
 Figures measure_frames(const BenchCommand& command, const Model& model) {
   std::optional<ImagePipeline> pipeline;

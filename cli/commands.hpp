@@ -2,6 +2,7 @@
 
 // The commands, as the arguments describe them. Each execute() returns the exit status, or throws.
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -73,12 +74,21 @@ struct BenchCommand {
   bool json = false;
 };
 
+struct TuneCommand {
+  std::filesystem::path model;
+  std::optional<Size> size;
+  PipelineOptions pipeline;
+  std::chrono::milliseconds limit = usual_tuning_limit;
+  bool json = false;
+};
+
 /// --help and --version.
 struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<RunCommand, EvalCommand, InspectCommand, DevicesCommand, BenchCommand, PrintCommand>;
+using Command =
+    std::variant<RunCommand, EvalCommand, InspectCommand, DevicesCommand, BenchCommand, TuneCommand, PrintCommand>;
 
 /// Throws UsageError.
 [[nodiscard]] Command parse_arguments(int count, char** arguments);
@@ -88,5 +98,6 @@ int execute(const EvalCommand& command, Console& console);
 int execute(const InspectCommand& command, Console& console);
 int execute(const DevicesCommand& command, Console& console);
 int execute(const BenchCommand& command, Console& console);
+int execute(const TuneCommand& command, Console& console);
 
 }  // namespace inframe::cli

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "failure.hpp"
+#include "inframe/error.hpp"
 
 namespace inframe::cli {
 namespace {
@@ -36,6 +37,16 @@ void fill_with_noise(const Tensor& tensor, std::mt19937& random) {
 }
 
 }  // namespace
+
+bool makes_pictures(const Model& model) {
+  try {
+    static_cast<void>(describe(model));
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::invalid_argument) throw;
+    return false;
+  }
+}
 
 Bindings sample_inputs(const Model& model, const std::optional<Size>& size) {
   const auto has_four_axes = [](const TensorInfo& input) { return input.dimensions && input.dimensions->size() == 4; };

@@ -1,10 +1,15 @@
 #pragma once
 
+// What `bench` and `tune` run a model on.
+
 #include <optional>
 
 #include "commands.hpp"
 
 namespace inframe::cli {
+
+/// Whether an ImagePipeline takes the model.
+[[nodiscard]] bool makes_pictures(const Model& model);
 
 /// Host tensors of the declared shapes: seeded noise from 0 to 1 in float32 and float16, and zeros in other types.
 /// A free first axis becomes 1, and `size` replaces the height and width of inputs that have four axes.

@@ -1,0 +1,62 @@
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "failure.hpp"
+#include "report.hpp"
+#include "sample_inputs.hpp"
+
+namespace inframe::cli {
+namespace {
+
+std::pair<Tuning, Choice> tune(const TuneCommand& command) {
+  const Model model = Model::load(command.model);
+  if (command.size && makes_pictures(model)) {
+    ImagePipeline pipeline({model}, command.pipeline);
+    const std::vector<ImageFormat> sources(pipeline.source_count(), {command.size->width, command.size->height});
+    return {pipeline.tune(sources, command.limit), pipeline.choice()};
+  }
+  Session session(model, {.device = command.pipeline.device, .precision = command.pipeline.precision});
+  return {session.tune(sample_inputs(model, command.size), command.limit), session.choice()};
+}
+
+std::string as_json(const Tuning& tuning, const DeviceInfo& device) {
+  Json json{
+      {"device", device.name}, {"runtime", device.runtime}, {"steps", Json::array()}, {"warnings", tuning.warnings}};
+  for (const StepTuning& step : tuning.steps) {
+    Json trials = Json::array();
+    for (const StepTuning::Trial& trial : step.trials)
+      trials.push_back({{"kernel", trial.kernel}, {"ms", trial.milliseconds}});
+    json["steps"].push_back(
+        {{"nodes", step.nodes}, {"count", step.steps}, {"trials", trials}, {"chosen", step.chosen}});
+  }
+  return to_text(json);
+}
+
+std::string as_prose(const Tuning& tuning, const DeviceInfo& device) {
+  if (tuning.steps.empty()) return fmt::format("There is nothing to tune on {} ({})\n", device.name, device.runtime);
+  std::string text = fmt::format("{:>10} {:>10} {:>6}  kernel: nodes\n", "usual ms", "tuned ms", "layers");
+  double usual = 0;
+  double tuned = 0;
+  for (const StepTuning& step : tuning.steps) {
+    const StepTuning::Trial& chosen = step.trials[step.chosen];
+    usual += step.trials.front().milliseconds;
+    tuned += chosen.milliseconds;
+    text += fmt::format("{:10.3f} {:10.3f} {:6}  {}: {}\n", step.trials.front().milliseconds, chosen.milliseconds,
+                        step.steps, chosen.kernel, fmt::join(step.nodes, ", "));
+  }
+  return text + fmt::format("{:10.3f} {:10.3f} {:>6}  on {} ({})\n", usual, tuned, "all", device.name, device.runtime);
+}
+
+}  // namespace
+
+int execute(const TuneCommand& command, Console& console) {
+  const auto [tuning, choice] = tune(command);
+  explain(choice, command.pipeline.precision, console);
+  for (const std::string& warning : tuning.warnings) console.warn(warning);
+  print_result(command.json ? as_json(tuning, choice.device->info()) : as_prose(tuning, choice.device->info()));
+  return exit_done;
+}
+
+}  // namespace inframe::cli
