@@ -33,6 +33,12 @@ TEST(FusedLoad, Concatenation) {
     const Map first = features(c, 16);
     finish(c, conv(c, concat(c, first, conv(c, first, 32, 1)), 8), 3);
   });
+  check("a picture on either side", [](Case& c) {
+    const Map picture = input_map(c, 3);
+    const Map whole = conv(c, picture, 8);
+    c.output(conv(c, concat(c, picture, whole), 8).name);
+    c.output(conv(c, concat(c, whole, picture), 8).name);
+  });
   check("odd", [](Case& c) {
     const Map first = features(c, c.one_of({1, 3, 5}));
     c.output(conv(c, concat(c, concat(c, first, conv(c, first, c.channels(), 1)), first), 8).name);

@@ -54,6 +54,7 @@ Launch write_matrix_conv(const Kernel& kernel) {
                  {"MATRIX_OUTPUTS", layer.matrix.columns},
                  {"MATRIX_INPUTS", layer.matrix.depth},
                  {"ROWS", division.rows},
+                 {"SLOTS", division.strip ? layer.ring() : division.rows},
                  {"BLOCKS", division.blocks},
                  {"SUBGROUPS_ACROSS", division.across},
                  {"SUBGROUPS_DEEP", division.deep},

@@ -86,6 +86,7 @@ const std::map<std::string_view, Expression>& expressions() {
       {"Softplus", {"softplus({0})"}},
       {"Softsign", {"{0} / (1.0 + abs({0}))"}},
       {"Sqrt", {"square_root({0})"}},
+      {"Stored", any_type("{0}")},
       {"Sub", any_type("{0} - {1}")},
       {"Tan", {"sin(reduce_angle({0})) / cos(reduce_angle({0}))"}},
       {"Tanh", {"hyperbolic_tangent({0})"}},

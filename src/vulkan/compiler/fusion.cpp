@@ -82,6 +82,7 @@ class Fuser {
     for (const ValueId output : graph_.outputs()) facts_[output].is_output = true;
     for (std::size_t index = 0; index < graph_.nodes().size(); ++index) {
       const Node& node = graph_.nodes()[index];
+      facts_[node.output].needs_memory = node.op == "Stored";
       for (std::size_t input = 0; input < node.inputs.size(); ++input) {
         Facts& value = facts_[node.inputs[input]];
         value.users.push_back(index);

@@ -5,6 +5,7 @@
 //
 //   computed in loads and stores   element-wise operators, Expand, Reshape, Transpose, Slice, Pad, Concat, Gather, and
 //     Copy                         (x)
+//     Stored                       (x) half: a Copy that is never left to a load
 //     RoundToHalf                  (x)
 //     Repeat                       (x) axis, times: each entry so many times in a row
 //     Resample                     (x, indices, weights) axis: entry i is the weighted sum of those in row i of the

@@ -48,6 +48,36 @@ void pair_taps(Graph& graph, Convolution& convolution) {
   convolution.window[1].dilation = 2;
 }
 
+/// Where the input joins whole packs of channels with ragged parts, such as a U-Net's picture, each run of those is
+/// stored first, as whole packs. Otherwise every load of the convolution would branch into gathering single entries.
+void store_ragged_parts(Graph& graph, Convolution& convolution) {
+  const graph::Node* concat = graph.producer(convolution.x);
+  if (concat == nullptr || concat->op != "Concat" || concat->attributes.integer("axis") != 1) return;
+  const std::vector<ValueId> given = concat->inputs;
+  const auto is_whole = [&](ValueId part) { return graph.shape(part)[1] % pack_width == 0; };
+  if (std::ranges::all_of(given, is_whole) || std::ranges::none_of(given, is_whole)) return;
+
+  const graph::Attributes along_channels{{"axis", std::int64_t{1}}};
+  std::vector<ValueId> parts;
+  std::vector<ValueId> weights;
+  std::int64_t channel = 0;
+  for (auto first = given.begin(); first != given.end();) {
+    const bool whole = is_whole(*first);
+    const auto last = whole ? first + 1 : std::find_if(first, given.end(), is_whole);
+    ValueId part = graph.add("Concat", {first, last}, along_channels);
+    const std::int64_t count = graph.shape(part)[1];
+    const std::int64_t padded = last == given.end() ? count : round_up(count, pack_width);
+    part = fit_axis(graph, part, 1, padded);
+    parts.push_back(whole ? part
+                          : graph.add_unchecked("Stored", {part}, {{"half", std::int64_t{1}}}, graph.value(part).spec));
+    weights.push_back(fit_axis(graph, graph.slice(convolution.weights, 1, channel, count), 1, padded));
+    channel += count;
+    first = last;
+  }
+  convolution.x = graph.add("Concat", parts, along_channels);
+  convolution.weights = graph.add("Concat", weights, along_channels);
+}
+
 bool uses_half(const Lowering& lowering) {
   const Precision precision = lowering.node.origin.precision;
   if (precision != Precision::automatic) return precision == Precision::fp16;
@@ -64,6 +94,7 @@ ValueId add_core(const Lowering& lowering, Convolution convolution, bool depthwi
   const bool paired = matrices && lowering.target.matrix->depth == 2 * pack_width && weights[1] <= pack_width &&
                       across.taps > 1 && across.dilation == 1;
   if (paired) pair_taps(graph, convolution);
+  if (matrices && convolution.groups == 1) store_ragged_parts(graph, convolution);
 
   graph::Attributes attributes = attributes_of(convolution.window);
   ValueId packed = 0;
@@ -102,6 +133,7 @@ ValueId convolve_plane(const Lowering& lowering, Convolution convolution) {
     return add_core(lowering, convolution, true);
   }
   convolution.x = fit_groups(graph, convolution.x, 1, groups, round_up(inputs, pack_width));
+  convolution.weights = fit_axis(graph, convolution.weights, 1, round_up(inputs, pack_width));
   convolution.weights = fit_groups(graph, convolution.weights, 0, groups, round_up(outputs, pack_width));
   return fit_groups(graph, add_core(lowering, convolution, false), 1, groups, outputs);
 }

@@ -10,6 +10,8 @@ namespace inframe::vulkan {
 namespace {
 
 constexpr std::int64_t usual_subgroups = 4;
+/// Packs in flight for one invocation. Each also takes registers for its address.
+constexpr std::int64_t most_fetches = 12;
 
 /// Subgroups side by side along the channels, such that the last tile of channels wastes the least.
 std::int64_t subgroups_deep(const MatrixLayer& layer, std::int64_t blocks, std::int64_t subgroups) {
@@ -61,7 +63,10 @@ Division divide_into_tiles(const MatrixLayer& layer, const TileWish& wish) {
     division.rows = layer.kernel.target.software ? 2 : wish.rows;
   }
   division.whole_window = layer.tile(division).gains_from_whole_window(layer.window);
-  while (!layer.fits(division)) {
+  const auto fetches_too_much = [&] {
+    return division.rows > 2 && layer.patch_packs(division) > most_fetches * layer.threads(division);
+  };
+  while (!layer.fits(division) || fetches_too_much()) {
     if (division.chunk_blocks > 1) {
       division.chunk_blocks = largest_divisor(layer.input_blocks, division.chunk_blocks - 1);
     } else if (division.rows > 2) {

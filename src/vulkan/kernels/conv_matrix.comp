@@ -8,7 +8,6 @@
 const int OWN_BLOCKS = CHUNK_BLOCKS / SPLIT, STEPS = PATCH_TAPS_X * OWN_BLOCKS;
 
 Weights factors[AHEAD][PATCH_TAPS_Y][BLOCKS];
-Sums sums[ROWS][BLOCKS];
 
 int depth_of(Share share, int step) { return step % OWN_BLOCKS * SPLIT + share.part; }
 
@@ -37,7 +36,7 @@ void multiply(Share share, int step, int slot) {
 // The subgroups that split the input add up their sums, and share the stores.
 void store_split(Tile tile, Share share) {
   const uint MATRICES = ROWS * BLOCKS;
-  LONG_LOOP for (uint i = 0; i < MATRICES; i++) spill(sums[i / BLOCKS][i % BLOCKS], share.subgroup * MATRICES + i);
+  LONG_LOOP for (int i = 0; i < MATRICES; i++) spill(i / BLOCKS, i % BLOCKS, share.subgroup * MATRICES + i);
   barrier();
   LONG_LOOP for (uint first = 0; first < MATRICES * MATRIX_PACKS; first += SPLIT * SUBGROUP_SIZE) {
     const Item item = find_item(first + share.part * SUBGROUP_SIZE);
@@ -56,7 +55,7 @@ void compute(uint workgroup) {
   const Share share = find_share(tile);
   fetch(tile, 0);
   LONG_LOOP for (int slot = 0; slot < AHEAD; slot++) load_factors(share, 0, slot, slot);
-  LONG_LOOP for (int i = 0; i < ROWS * BLOCKS; i++) sums[i / BLOCKS][i % BLOCKS] = Sums(0.0);
+  LONG_LOOP for (int row = 0; row < ROWS; row++) clear_sums(row);
 
   [[dont_unroll]] for (int stage = 0; stage < STAGES; stage++) {
     stage_fetched(tile, stage, 0);
@@ -77,6 +76,6 @@ void compute(uint workgroup) {
 #if SPLIT > 1
   store_split(tile, share);
 #else
-  LONG_LOOP for (int row = 0; row < ROWS; row++) store_row(tile, share, row, sums[row]);
+  LONG_LOOP for (int row = 0; row < ROWS; row++) store_row(tile, share, row, row);
 #endif
 }

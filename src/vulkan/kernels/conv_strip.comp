@@ -1,11 +1,11 @@
 // A convolution on cooperative matrices whose weights fit in registers. A workgroup walks down a strip, PATCH_HEIGHT
 // lines of input and ROWS rows of output a step, so no line is loaded twice and the loop loads no weights. Each line
-// adds to the rows whose windows hold it, which take turns in a ring of sums. Two patches alternate in shared memory.
+// adds to the rows whose windows hold it, which take turns in the SLOTS of sums; ROWS is a multiple of that. Two
+// patches alternate in shared memory.
 
 #include "matrices.glsl"
 
 const int REACH = (TAPS_Y - 1) * DILATION_Y + 1;
-const int RING = (REACH + STRIDE_Y - 1) / STRIDE_Y;  // ROWS is a multiple of it.
 
 Tile at_step(Tile tile, int step) {
   tile.y += step * ROWS;
@@ -18,14 +18,14 @@ void compute(uint workgroup) {
   fetch(tile, 0);
 
   Weights factors[TAPS_Y * TAPS_X][IN_BLOCKS][BLOCKS];
-  Sums sums[RING][BLOCKS];
+
   LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
     LONG_LOOP for (int tap = 0; tap < TAPS_Y * TAPS_X; tap++) {
       LONG_LOOP for (int depth = 0; depth < IN_BLOCKS; depth++) factors[tap][depth][block] =
           load_weights(share, block, tap, depth);
     }
-    LONG_LOOP for (int slot = 0; slot < RING; slot++) sums[slot][block] = Sums(0.0);
   }
+  LONG_LOOP for (int slot = 0; slot < SLOTS; slot++) clear_sums(slot);
 
   const int rows = min(TILE_HEIGHT, out_height - tile.y);
   const int steps = ((rows - 1) * STRIDE_Y + REACH + PATCH_HEIGHT - 1) / PATCH_HEIGHT;
@@ -44,16 +44,16 @@ void compute(uint workgroup) {
           const int row = sliced(PATCH_HEIGHT + line - tap_y * DILATION_Y, STRIDE_Y);
           if (row < 0) continue;
           LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
-            sums[row % RING][block] =
-                coopMatMulAdd(pixels, factors[tap_y * TAPS_X + tap_x][depth][block], sums[row % RING][block]);
+            sums[row % SLOTS][block] =
+                coopMatMulAdd(pixels, factors[tap_y * TAPS_X + tap_x][depth][block], sums[row % SLOTS][block]);
           }
         }
       }
       const int finished = sliced(PATCH_HEIGHT + line - (REACH - 1), STRIDE_Y);
       if (finished < 0) continue;
       const int row = (step - 1) * ROWS + finished;
-      if (is_within(row, rows)) store_row(tile, share, row, sums[finished % RING]);
-      LONG_LOOP for (int block = 0; block < BLOCKS; block++) sums[finished % RING][block] = Sums(0.0);
+      if (is_within(row, rows)) store_row(tile, share, row, finished % SLOTS);
+      clear_sums(finished % SLOTS);
     }
   }
 }

@@ -18,6 +18,11 @@ const int FETCHES = (PATCH_PACKS + THREADS - 1) / THREADS;
 // Patches, and from SPILL_START on the sums on their way to the store.
 shared uvec4 staged[SHARED_WORDS];
 Fetched fetched[FETCHES];
+// The rows that a subgroup is adding to. No function takes a part of this: NVIDIA's driver would then keep it in
+// memory.
+Sums sums[SLOTS][BLOCKS];
+
+void clear_sums(int slot) { LONG_LOOP for (int block = 0; block < BLOCKS; block++) sums[slot][block] = Sums(0.0); }
 
 // A subgroup's part of its tile.
 struct Share {
@@ -78,8 +83,8 @@ Weights load_weights(Share share, int block, int tap, int depth) {
 // The order of a matrix's elements is the driver's own, so sums reach the store through shared memory.
 const uint ROW_PACKS = MATRIX_OUTPUTS / 8, MATRIX_PACKS = MATRIX_PIXELS * ROW_PACKS;
 
-void spill(Sums sums, uint place) {
-  coopMatStore(sums, staged, SPILL_START + place * MATRIX_PIXELS * SPILL_ROW_WORDS, SPILL_ROW_WORDS,
+void spill(int slot, int block, uint place) {
+  coopMatStore(sums[slot][block], staged, SPILL_START + place * MATRIX_PIXELS * SPILL_ROW_WORDS, SPILL_ROW_WORDS,
                gl_CooperativeMatrixLayoutRowMajor);
 }
 
@@ -103,8 +108,8 @@ int channel_of(Share share, Item item) {
   return share.channel + int(item.matrix % BLOCKS * MATRIX_OUTPUTS + item.pack * 8);
 }
 
-void store_item(Tile tile, Share share, Item item, int row, float[8] sums) {
-  store_in_tile(tile, channel_of(share, item), share.y + row, share.x + int(item.pixel), sums);
+void store_item(Tile tile, Share share, Item item, int row, float[8] pack) {
+  store_in_tile(tile, channel_of(share, item), share.y + row, share.x + int(item.pixel), pack);
 }
 
 const uint TURNS = (BLOCKS * MATRIX_PACKS + SUBGROUP_SIZE - 1) / SUBGROUP_SIZE;
@@ -133,11 +138,14 @@ void pool_item(Tile tile, Share share, Item item, int row, uint turn) {
 }
 #endif
 
-void store_row(Tile tile, Share share, int row, Sums sums[BLOCKS]) {
-  subgroupBarrier();
-  [[unroll]] for (int block = 0; block < BLOCKS; block++)
-    spill(sums[block], share.subgroup * BLOCKS + block);
-  subgroupBarrier();
+void shared_subgroup_barrier() {
+  controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
+}
+
+void store_row(Tile tile, Share share, int row, int slot) {
+  shared_subgroup_barrier();
+  LONG_LOOP for (int block = 0; block < BLOCKS; block++) spill(slot, block, share.subgroup * BLOCKS + block);
+  shared_subgroup_barrier();
   LONG_LOOP for (uint turn = 0; turn < TURNS; turn++) {
     const Item item = find_item(turn * SUBGROUP_SIZE);
     if (item.matrix < BLOCKS) store_item(tile, share, item, row, spilled(item, share.subgroup * BLOCKS));
