@@ -40,7 +40,7 @@ Figures measure_frames(const BenchCommand& command, const Model& model) {
 
 Figures measure_runs(const BenchCommand& command, const Model& model) {
   const Bindings inputs = sample_inputs(model, command.size);
-  const SessionOptions options{.device = command.pipeline.device, .precision = command.pipeline.precision};
+  const SessionOptions options = session_options(command.pipeline);
   std::optional<Session> session;
   const double setting_up_ms = milliseconds_of([&] { session.emplace(model, options); });
 

@@ -63,7 +63,7 @@ std::vector<Job> side_by_side(const Paths& inputs, std::size_t source_count, Con
 bool writes_into_folder(const RunCommand& command, std::size_t job_count) {
   const fs::path& output = command.output;
   if (is_folder(output)) return true;
-  if (is_pipe(output) || format_for(output.extension()) != nullptr) return false;
+  if (is_stream(output) || format_for(output.extension()) != nullptr) return false;
   return !output.has_extension() || job_count > 1 || std::ranges::any_of(command.inputs, is_folder);
 }
 
@@ -79,11 +79,8 @@ void name_in_folder(Job& job, const RunCommand& command) {
 void name_as_given(Job& job, const RunCommand& command) {
   job.output = command.output;
   const PictureFormat* asked = format_for(command.extension);
-  if (is_pipe(job.output)) {
-    job.format = asked != nullptr ? asked : format_for(".png");
-    return;
-  }
   job.format = format_for(job.output.extension());
+  if (job.format == nullptr && is_stream(job.output)) job.format = asked != nullptr ? asked : format_for(".png");
   if (job.format == nullptr) fail("cannot write {}: its name must end in {}", job.output.string(), picture_extensions);
   if (asked != nullptr && asked != job.format) {
     fail<UsageError>("--format asks for {}, but {} is named as {}", asked->name, job.output.string(), job.format->name);

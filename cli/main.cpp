@@ -6,6 +6,7 @@
 #include "console.hpp"
 #include "failure.hpp"
 #include "platform.hpp"
+#include "staged_file.hpp"
 
 namespace inframe::cli {
 namespace {
@@ -17,6 +18,7 @@ int execute(const PrintCommand& command, Console& /*console*/) {
 
 int execute_arguments(int count, char** arguments) {
   platform::prepare_streams();
+  platform::on_interruption(StagedFile::abandon_all);
   Console console;
   try {
     return std::visit([&](const auto& command) { return execute(command, console); },

@@ -1,10 +1,6 @@
 #include "picture_library.hpp"
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
 #include <sstream>
-#include <vector>
 
 #include "failure.hpp"
 #include "picture_format.hpp"
@@ -27,14 +23,15 @@ void start_picture_library() {
 std::string take_reason(const vips::VError& error) {
   constexpr std::string_view system_label = "system error: ";
   vips_error_clear();
-  std::vector<std::string> lines;
+  // All threads share the messages, and other files' warnings stay among them. The last is this failure's.
+  std::string last;
   std::istringstream text(error.what());
   for (std::string line; std::getline(text, line);) {
     // The system's reason, such as a full disk, says it all; the other lines only follow from it.
     if (line.starts_with(system_label)) return line.substr(system_label.size());
-    if (!line.empty() && std::ranges::find(lines, line) == lines.end()) lines.push_back(line);
+    if (!line.empty()) last = line;
   }
-  return fmt::to_string(fmt::join(lines, "; "));
+  return last;
 }
 
 std::string library_name(const std::filesystem::path& path) {

@@ -10,6 +10,10 @@ namespace inframe::cli::platform {
 /// Makes standard input and output carry bytes as they are, and a closed pipe or a file size limit an ordinary error.
 void prepare_streams();
 
+/// Calls `clean_up`, on a thread of its own, before Ctrl-C or a request to terminate ends the program.
+/// Call this before any other thread starts.
+void on_interruption(void (*clean_up)());
+
 [[nodiscard]] bool standard_error_is_terminal();
 
 /// Fills `bytes`, or as many as are left, and returns how many. It holds no lock, so the program may end meanwhile.

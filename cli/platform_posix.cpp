@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 #include "failure.hpp"
 #include "platform.hpp"
@@ -10,6 +11,24 @@ namespace inframe::cli::platform {
 void prepare_streams() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void on_interruption(void (*clean_up)()) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction inherited{};
+    sigaction(number, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaddset(&signals, number);  // Ignored ones stay so, as nohup expects.
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread([signals, clean_up] {
+    int number = 0;
+    if (sigwait(&signals, &number) != 0) return;
+    clean_up();
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+    std::raise(number);
+  }).detach();
 }
 
 bool standard_error_is_terminal() { return isatty(STDERR_FILENO) != 0; }

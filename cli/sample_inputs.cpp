@@ -48,6 +48,13 @@ bool makes_pictures(const Model& model) {
   }
 }
 
+SessionOptions session_options(const PipelineOptions& options) {
+  if (options.tile != tile_automatic || options.memory_budget != 0) {
+    fail<UsageError>("--tile and --memory need --size and a picture model");
+  }
+  return {.device = options.device, .precision = options.precision};
+}
+
 Bindings sample_inputs(const Model& model, const std::optional<Size>& size) {
   const auto has_four_axes = [](const TensorInfo& input) { return input.dimensions && input.dimensions->size() == 4; };
   if (size && std::ranges::none_of(model.inputs(), has_four_axes)) {

@@ -1,7 +1,9 @@
 #include "staged_file.hpp"
 
 #include <iostream>
+#include <mutex>
 #include <random>
+#include <set>
 
 #include "failure.hpp"
 
@@ -10,9 +12,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_stream(const fs::path& path) {
-  std::error_code ignored;
-  return is_pipe(path) || fs::is_other(path, ignored);
+// The temporary files of all StagedFiles.
+struct Unfinished {
+  std::mutex mutex;
+  std::set<fs::path> paths;
+};
+
+// Never destroyed, because an interruption may come while the program ends.
+Unfinished& unfinished() {
+  static auto* const files = new Unfinished;
+  return *files;
 }
 
 // A path that cannot be resolved cannot be opened either, and that is where it is reported.
@@ -32,6 +41,11 @@ std::string temporary_name() {
 
 bool is_pipe(const fs::path& path) { return path == "-"; }
 
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return is_pipe(path) || fs::is_other(path, ignored);
+}
+
 StagedFile::StagedFile(fs::path destination) : destination_(std::move(destination)) {
   if (!is_stream(destination_)) replaced_ = resolve(destination_);
   std::error_code ignored;
@@ -39,15 +53,25 @@ StagedFile::StagedFile(fs::path destination) : destination_(std::move(destinatio
   const fs::path folder = replaced_.empty() ? fs::temp_directory_path() : replaced_.parent_path();
   if (!fs::is_directory(folder, ignored)) refuse(fmt::format("there is no folder {}", folder.string()));
   temporary_ = folder / temporary_name();
+  const std::scoped_lock lock(unfinished().mutex);
   file_.open(temporary_, std::ios::binary);
   if (!file_) refuse(system_reason());
   file_.close();
+  unfinished().paths.insert(temporary_);
 }
 
 StagedFile::~StagedFile() {
   file_.close();
   std::error_code ignored;
   fs::remove(temporary_, ignored);
+  const std::scoped_lock lock(unfinished().mutex);
+  unfinished().paths.erase(temporary_);
+}
+
+void StagedFile::abandon_all() {
+  unfinished().mutex.lock();
+  std::error_code ignored;
+  for (const fs::path& path : unfinished().paths) fs::remove(path, ignored);
 }
 
 void StagedFile::write(std::string_view bytes) {

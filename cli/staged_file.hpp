@@ -12,6 +12,8 @@ namespace inframe::cli {
 
 /// Whether the path is "-", which stands for standard input or output.
 [[nodiscard]] bool is_pipe(const std::filesystem::path& path);
+/// Whether it is "-", a device or a named pipe.
+[[nodiscard]] bool is_stream(const std::filesystem::path& path);
 
 /// An output that takes its name only when it is whole, so a failure leaves no file and damages no earlier one.
 /// Standard output, devices and named pipes cannot be replaced: they are sent the finished file instead.
@@ -29,6 +31,9 @@ class StagedFile {
 
   void write(std::string_view bytes);
   void commit();
+
+  /// For a program that is about to end: removes every temporary file, and holds up the threads that would make more.
+  static void abandon_all();
 
  private:
   [[noreturn]] void refuse(const std::string& reason) const;

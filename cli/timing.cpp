@@ -124,12 +124,14 @@ Times time_frames(ImagePipeline& pipeline, std::span<const ImageFormat> sources,
 }
 
 Times time_runs(Session& session, const Bindings& inputs, double duration_ms) {
-  const Round blocking = [&](int runs) {
-    for (int run = 0; run < runs; ++run) session.run(inputs);
-  };
-  Times times{.first = time_round(blocking, 1)};
-  const double estimate_ms = time_round(blocking, 1);
-  times.ordinary = time_a_frame(blocking, estimate_ms, duration_ms);
+  const std::function<void()> call = [&] { session.run(inputs); };
+  Times times{.first = milliseconds_of(call)};
+  std::vector<double> calls;
+  for (double total_ms = 0; calls.empty() || total_ms < duration_ms; total_ms += calls.back()) {
+    calls.push_back(milliseconds_of(call));
+  }
+  times.ordinary = median(calls);
+  const double estimate_ms = times.ordinary;
 
   const auto start_from_host = [&] {
     const Outputs outputs = session.run_async(inputs);

@@ -17,7 +17,7 @@ std::pair<Tuning, Choice> tune(const TuneCommand& command) {
     const std::vector<ImageFormat> sources(pipeline.source_count(), {command.size->width, command.size->height});
     return {pipeline.tune(sources, command.limit), pipeline.choice()};
   }
-  Session session(model, {.device = command.pipeline.device, .precision = command.pipeline.precision});
+  Session session(model, session_options(command.pipeline));
   return {session.tune(sample_inputs(model, command.size), command.limit), session.choice()};
 }
 

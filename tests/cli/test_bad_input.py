@@ -44,6 +44,7 @@ def files(scratch_folder):
         ("run - -o - --raw 4x-4", "--raw"),
         ("eval blur.onnx --input x.npy -o out", "--input"),
         ("bench blur.onnx", "--size"),
+        ("tune determinant.onnx --tile 8", "--tile"),
         ("bench determinant.onnx --size 8x8", "--size"),
         ("bench blur.onnx --size 8x8 --seconds -1", "--seconds"),
     ],

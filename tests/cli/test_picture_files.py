@@ -131,6 +131,15 @@ def test_a_truncated_picture_is_an_error(extension, kept):
     assert f"cannot read {path}" in refused("run", path, "-o", "out.png", "-m", networks.mix(), "--runtime", "cpu")
 
 
+def test_one_files_failure_does_not_quote_anothers_warnings():
+    save_noise("cut.png", 200, 200)
+    Path("cut.png").write_bytes(Path("cut.png").read_bytes()[:-100])
+    Image.fromarray(gradient()).save("odd.jpg", icc_profile=b"nonsense" * 30)
+    messages = run("odd.jpg", "cut.png", "-o", "out", "-m", networks.mix(), status=1).messages
+    assert "cut.png" in messages and "ICC" not in messages
+    assert decibels(load("out/odd.jpg"), gradient()) > 35
+
+
 def test_a_result_too_large_for_its_format_is_refused():
     save_noise("in.png", 9000, 1)
     assert "16383" in refused("run", "in.png", "-o", "out.webp", "-m", networks.double(), "--runtime", "cpu")

@@ -118,6 +118,11 @@ def test_a_picture_passes_through_pipes():
     assert np.array_equal(load(io.BytesIO(result.stdout)), doubled(pixels))
 
 
+def test_an_output_that_is_a_stream_is_no_folder():
+    pixels = save_noise("in.png")
+    assert np.array_equal(load(io.BytesIO(run("in.png", "-o", "/dev/stdout", "-m", networks.mix()).stdout)), pixels)
+
+
 def test_a_real_upscaler_agrees_between_the_runtimes(corpus):
     Image.open(corpus / "images/photos/chelsea.png").crop((150, 90, 174, 106)).save("in.png")
     for runtime in "cpu", "vulkan":

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import threading
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 
 import networks
-from program import PATIENCE_SECONDS, PROGRAM, ROOT, command, decibels, doubled, noise, refused, run
+from program import PATIENCE_SECONDS, PROGRAM, ROOT, command, decibels, doubled, names_in, noise, refused, run
 
 FRAMES = noise(20, 6, 10, 3)
 PIPE = ["-", "-o", "-", "--raw", "10x6"]
@@ -72,6 +73,19 @@ def test_a_closed_pipe_is_an_error_even_while_the_input_stays_open(live_process)
     live_process.stdin.flush()
     assert live_process.wait() == 1
     assert b"cannot write to standard output" in live_process.stderr.read()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_no_file(number):
+    files = ["-o", "out.rgb", "--report", "report.json"]
+    arguments = command("run", "-", *files, "--raw", "10x6", "-m", networks.double(), "--runtime", "cpu")
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(arguments, **pipes, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
+        assert b"20x12" in process.stderr.readline()
+        assert len(names_in(".")) == 3
+        process.send_signal(number)
+        assert process.wait(PATIENCE_SECONDS) == -number
+    assert names_in(".") == ["double.onnx"]
 
 
 def ffmpeg(*arguments, stdin=b""):
