@@ -16,8 +16,8 @@ def box(x: float, y: float, width: float, series: str) -> str:
 
 
 def chart(rows: dict[str, dict[str, Any]], device: str) -> str:
-    """A group of bars for each row of the section `networks`. Each group has its own scale."""
-    shapes = [text(16, 24, f"Milliseconds a frame on {device}; shorter is faster", 'font-weight="bold"')]
+    """A group of bars for each row of the section `networks`."""
+    shapes = [text(16, 24, f"Milliseconds a frame on {device}. Each network has its own scale.", 'font-weight="bold"')]
     for index, series in enumerate(series for series in SERIES if any(series in row for row in rows.values())):
         shapes += [box(LABELS + 150 * index, 37, BAR, series), text(LABELS + 150 * index + 20, 47, series)]
     y = TOP

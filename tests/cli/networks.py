@@ -60,9 +60,9 @@ def overflow():
     return save("overflow.onnx", nodes, weights={"up": identity * 512, "down": identity / 512})
 
 
-def classifier():
+def classifier(path="classifier.onnx"):
     nodes = [make_node("GlobalAveragePool", ["x"], ["means"], name="pool"), make_node("Flatten", ["means"], ["y"])]
-    return save("classifier.onnx", nodes, [tensor("x", ["batch", 3, 4, 4])], [tensor("y", ["batch", 3])])
+    return save(path, nodes, [tensor("x", ["batch", 3, 4, 4])], [tensor("y", ["batch", 3])])
 
 
 def determinant():
