@@ -42,10 +42,12 @@ double median_call_ms(Ort::Session& session, const std::vector<Ort::Value>& inpu
   const std::vector<const char*> to = pointers_to(output_names);
   const Ort::RunOptions options{nullptr};
   std::vector<double> times;
-  for (double total_ms = 0; total_ms < 1000 || times.size() < 5; total_ms += times.back()) {
+  double total_ms = 0;
+  while (total_ms < 1000 || times.size() < 5) {
     const auto start = std::chrono::steady_clock::now();
     session.Run(options, from.data(), inputs.data(), inputs.size(), to.data(), to.size());
     times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+    total_ms += times.back();
   }
   times.erase(times.begin(), times.begin() + 2);  // These set up memory.
   std::ranges::sort(times);

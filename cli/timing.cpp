@@ -127,9 +127,8 @@ Times time_runs(Session& session, const Bindings& inputs, double duration_ms) {
   const std::function<void()> call = [&] { session.run(inputs); };
   Times times{.first = milliseconds_of(call)};
   std::vector<double> calls;
-  for (double total_ms = 0; calls.empty() || total_ms < duration_ms; total_ms += calls.back()) {
-    calls.push_back(milliseconds_of(call));
-  }
+  double total_ms = 0;
+  while (calls.empty() || total_ms < duration_ms) total_ms += calls.emplace_back(milliseconds_of(call));
   times.ordinary = median(calls);
   const double estimate_ms = times.ordinary;
 
