@@ -46,7 +46,12 @@ class BlockingExecutable final : public Executable {
 
   Run run(std::span<const Tensor> inputs, std::span<const Tensor> outputs) override {
     const Model& model = loaded_->model();
-    const bool declared = all_as_declared(inputs, model.inputs()) && all_as_declared(outputs, model.outputs());
+    if (inputs.size() != model.inputs().size() || (!outputs.empty() && outputs.size() != model.outputs().size())) {
+      fail(ErrorCode::invalid_argument, "{} has {} inputs and {} outputs, but was given {} and {}", model.name(),
+           model.inputs().size(), model.outputs().size(), inputs.size(), outputs.size());
+    }
+    const bool declared =
+        all_as_declared(inputs, model.inputs()) && (outputs.empty() || all_as_declared(outputs, model.outputs()));
     // Kernels that pad their channels would take a wrong number of them, so our own shape rules go first.
     if (!declared) forecaster_(inputs);
     try {
@@ -119,24 +124,31 @@ class CpuDevice final : public Device {
 
   [[nodiscard]] std::unique_ptr<Executable> prepare(const Model& model, Precision precision,
                                                     const RuntimeSettings& settings) override {
-    return prepare_chain(Chain::of(model, precision), settings);
+    refuse_settings(settings);
+    return make_threaded_executable(prepare_blocking(model), Chain::of(model, precision));
   }
 
   [[nodiscard]] std::unique_ptr<Executable> prepare_chain(const Chain& chain,
                                                           const RuntimeSettings& settings) override {
-    for (const auto& [name, value] : settings) {
-      if (name.starts_with("cpu.")) fail(ErrorCode::invalid_argument, "the cpu runtime has no setting '{}'", name);
-    }
-    const auto prepare_stage = [&](const Stage& stage) {
-      std::shared_ptr<LoadedModel> loaded = load(stage.model);
-      const std::scoped_lock lock(mutex_);
-      std::erase(awaiting_prepare_, loaded);
-      return std::make_unique<BlockingExecutable>(std::move(loaded));
-    };
+    refuse_settings(settings);
+    const auto prepare_stage = [&](const Stage& stage) { return prepare_blocking(stage.model); };
     return make_threaded_executable(make_staged_executable(shared_from_this(), chain, prepare_stage), chain);
   }
 
  private:
+  static void refuse_settings(const RuntimeSettings& settings) {
+    for (const auto& [name, value] : settings) {
+      if (name.starts_with("cpu.")) fail(ErrorCode::invalid_argument, "the cpu runtime has no setting '{}'", name);
+    }
+  }
+
+  std::unique_ptr<Executable> prepare_blocking(const Model& model) {
+    std::shared_ptr<LoadedModel> loaded = load(model);
+    const std::scoped_lock lock(mutex_);
+    std::erase(awaiting_prepare_, loaded);
+    return std::make_unique<BlockingExecutable>(std::move(loaded));
+  }
+
   /// Loads a model once for all the executables that use it.
   std::shared_ptr<LoadedModel> load(const Model& model) {
     for (const std::vector<TensorInfo>* side : {&model.inputs(), &model.outputs()}) {

@@ -53,6 +53,12 @@ Tensor pass_through(const Tensor& input, const Tensor& bound, const std::string&
 
 /// The inputs or the outputs of one call.
 struct Values {
+  explicit Values(std::size_t count) {
+    names.reserve(count);
+    pointers.reserve(count);
+    owners.reserve(count);
+  }
+
   std::vector<const char*> names;
   std::vector<OrtValue*> pointers;
   std::vector<Owned<OrtValue>> owners;
@@ -86,12 +92,14 @@ OrtSession* LoadedModel::load(Sizes sizes) {
 
 std::vector<Tensor> LoadedModel::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Sizes sizes) {
   const OrtApi& api = library_.api();
-  Values given;
+  Values given(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) given.add(model_.inputs()[i].name, borrow(inputs[i]));
 
   std::vector<Tensor> results(outputs.begin(), outputs.end());
-  Values wanted;
+  results.resize(model_.outputs().size());
+  Values wanted(results.size());
   std::vector<std::size_t> positions;
+  positions.reserve(results.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::string& name = model_.outputs()[i].name;
     const auto same = std::ranges::find(model_.inputs(), name, &TensorInfo::name);
@@ -149,7 +157,8 @@ Tensor LoadedModel::adopt(Owned<OrtValue> value, DataType type) const {
   library_.check(api.GetDimensions(info.get(), spec.shape.data(), rank));
   void* data = nullptr;
   library_.check(api.GetTensorMutableData(value.get(), &data));
-  return Tensor::borrow(type, spec.shape, {static_cast<std::byte*>(data), spec.byte_size()}, std::move(value));
+  const std::span memory(static_cast<std::byte*>(data), spec.byte_size());
+  return Tensor::borrow(type, std::move(spec.shape), memory, std::move(value));
 }
 
 }  // namespace inframe::ort

@@ -107,6 +107,7 @@ class Session::State {
   /// The inputs, each where the executable reads it.
   std::vector<Tensor> placed(const std::vector<Tensor>& given) {
     std::vector<Tensor> inputs;
+    inputs.reserve(given.size());
     for (const Tensor& input : given) {
       const bool on_host = executable_->reads_on_host(inputs.size());
       inputs.push_back(on_host ? to_host(input, transfers_) : to_device(input, *choice().device, transfers_));

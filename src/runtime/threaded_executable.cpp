@@ -27,6 +27,18 @@ class FutureEvent final : public Event::State {
   std::shared_future<Interval> future_;
 };
 
+class FinishedEvent final : public Event::State {
+ public:
+  explicit FinishedEvent(Interval interval) : interval_(interval) {}
+
+  bool ready() override { return true; }
+  void wait() override {}
+  std::optional<Interval> interval() override { return interval_; }
+
+ private:
+  Interval interval_;
+};
+
 struct Job {
   Job(std::span<const Tensor> given_inputs, std::span<const Tensor> given_outputs)
       : inputs(given_inputs.begin(), given_inputs.end()), outputs(given_outputs.begin(), given_outputs.end()) {}
@@ -74,10 +86,7 @@ class ThreadedExecutable final : public Executable {
 
   Run run_and_wait(std::span<const Tensor> inputs, std::span<const Tensor> outputs) override {
     if (latest_.valid()) std::exchange(latest_, {}).wait();
-    Job job(inputs, outputs);
-    execute(job);
-    job.done.wait();
-    return {job.done, job.results.get_future().share()};
+    return compute(inputs, outputs);
   }
 
   [[nodiscard]] std::size_t estimate_memory(std::span<const TensorSpec> inputs) override {
@@ -97,16 +106,22 @@ class ThreadedExecutable final : public Executable {
     return true;
   }
 
+  Run compute(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+    for (const Tensor& input : inputs) input.written().wait();
+    std::vector<Tensor> destinations(outputs.size());
+    std::ranges::transform(outputs, destinations.begin(), as_destination);
+    for (const Tensor& destination : destinations) destination.written().wait();
+    const std::int64_t start = now_ns();
+    Run finished = blocking_->run(inputs, destinations);
+    finished.done = Event(std::make_shared<FinishedEvent>(Interval{start, now_ns()}));
+    return finished;
+  }
+
   void execute(Job& job) {
     try {
-      for (const Tensor& tensor : job.inputs) tensor.written().wait();
-      for (Tensor& tensor : job.outputs) {
-        tensor = as_destination(tensor);
-        tensor.written().wait();
-      }
-      const std::int64_t start = now_ns();
-      job.results.set_value(written_by(blocking_->run(job.inputs, job.outputs).outputs.get(), job.done));
-      job.finished.set_value({start, now_ns()});
+      const Run finished = compute(job.inputs, job.outputs);
+      job.results.set_value(written_by(finished.outputs.get(), job.done));
+      job.finished.set_value(*finished.done.interval());
     } catch (...) {
       job.results.set_exception(std::current_exception());
       job.finished.set_exception(std::current_exception());

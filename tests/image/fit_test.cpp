@@ -3,7 +3,7 @@
 namespace inframe::test {
 namespace {
 
-const Shape small{1, 3, 16, 24};
+constexpr std::initializer_list<std::int64_t> small{1, 3, 16, 24};
 
 Image enlarged(const Image& source) {
   const ImageFormat& format = source.format();

@@ -15,7 +15,7 @@ namespace inframe::test {
 using graph::ModelBuilder;
 using Body = std::function<std::string(ModelBuilder& builder, const std::string& input)>;
 
-inline const Shape any_rgb{1, 3, -1, -1};
+inline constexpr std::initializer_list<std::int64_t> any_rgb{1, 3, -1, -1};
 
 Model make_model(const Shape& input, const Body& body, DataType type = DataType::float32);
 

@@ -3,14 +3,14 @@
 namespace inframe::test {
 namespace {
 
-const PipelineOptions exactly = on("vulkan", {.precision = Precision::fp32});
+PipelineOptions exactly() { return on("vulkan", {.precision = Precision::fp32}); }
 
 TEST(OnVulkan, ConversionsMatchTheCpu) {
   const ImageStage stage(make_model(any_rgb, then(blocks, enlarge)),
                          {.input = {Range{-1, 1}, ChannelOrder::bgr, {0.1F, 0.2F, 0.3F}, {2}}});
   for (const ImageFormat& format : {ImageFormat{9, 6}, {5, 7, 4, DataType::uint16}, {6, 3, 1, DataType::float16}}) {
     const Image source = noise(format);
-    EXPECT_LE(difference(run({stage}, source, exactly), run({stage}, source)), 1) << to_string(format);
+    EXPECT_LE(difference(run({stage}, source, exactly()), run({stage}, source)), 1) << to_string(format);
   }
 }
 
@@ -18,7 +18,7 @@ TEST(OnVulkan, LumaAndResizedModelsMatchTheCpu) {
   const std::vector<ImageStage> stages{make_model({1, 1, -1, -1}, enlarge),
                                        {make_model({1, 3, 6, 8}, red), {.fit = Fit::resize}}};
   const Image source = noise({11, 7});
-  EXPECT_LE(difference(run(stages, source, exactly), run(stages, source)), 1);
+  EXPECT_LE(difference(run(stages, source, exactly()), run(stages, source)), 1);
 }
 
 TEST(OnVulkan, TilesAndFramesMatchTheCpuAndAreTimed) {
@@ -47,7 +47,7 @@ TEST(OnVulkan, AnOverflowIsRunAgainInFp32) {
   const Model model = make_model(any_rgb, then(then(plus({1e5F}), blur), then(blur, plus({-1e5F}))));
   const Image source = noise({8, 8});
   ImagePipeline pipeline({model}, on("vulkan"));
-  EXPECT_EQ(difference(pipeline.run(source.view()), run({model}, source, exactly)), 0);
+  EXPECT_EQ(difference(pipeline.run(source.view()), run({model}, source, exactly())), 0);
   EXPECT_EQ(pipeline.report().precision, Precision::fp32);
 }
 
