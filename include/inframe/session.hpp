@@ -62,8 +62,8 @@ struct Transfers {
 /// Any outputs may be bound too, to tensors of the right type and shape on the host or on the session's device.
 class Session {
  public:
-  /// Uses the first runtime that accepts the model. Where several are allowed, one that proves unable to run the model
-  /// when it is prepared or first run gives way to the next, and choice() records it.
+  /// Uses the first runtime that accepts the model; one that proves unable when prepared or first run gives way to
+  /// the next. "auto" keeps a tiny model on the CPU while its runs are tiny and on the host. choice() records it all.
   explicit Session(const Model& model, const SessionOptions& options = {});
   /// Uses that device, or throws its reasons.
   Session(const Model& model, std::shared_ptr<Device> device, Precision precision = Precision::automatic,

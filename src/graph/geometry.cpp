@@ -261,7 +261,7 @@ std::optional<Geometry> geometry_at_any_size(Surveyor& surveyor, const PictureCh
   for (const Extent size : starting_sizes(chain)) {
     const auto base = surveyor.probe(size);
     if (!base) continue;
-    const auto geometry = measure_both(surveyor, *base);
+    auto geometry = measure_both(surveyor, *base);
     if (!geometry) return std::nullopt;
     const Extent natural{surveyor.natural_size(*base, directions[0], geometry->x),
                          surveyor.natural_size(*base, directions[1], geometry->y)};

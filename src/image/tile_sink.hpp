@@ -1,6 +1,6 @@
 #pragma once
 
-#include "image/row_workers.hpp"
+#include "core/row_workers.hpp"
 #include "image/tile_planner.hpp"
 #include "inframe/image.hpp"
 

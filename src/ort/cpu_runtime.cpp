@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/platform.hpp"
 #include "ort/loaded_model.hpp"
+#include "ort/pixel_conversion.hpp"
 #include "runtime/bindings.hpp"
 #include "runtime/built_in.hpp"
 #include "runtime/events.hpp"
@@ -131,7 +132,9 @@ class CpuDevice final : public Device {
   [[nodiscard]] std::unique_ptr<Executable> prepare_chain(const Chain& chain,
                                                           const RuntimeSettings& settings) override {
     refuse_settings(settings);
-    const auto prepare_stage = [&](const Stage& stage) { return prepare_blocking(stage.model); };
+    const auto prepare_stage = [&](const Stage& stage) {
+      return with_pixel_conversion(stage.model, prepare_blocking(stage.model));
+    };
     return make_threaded_executable(make_staged_executable(shared_from_this(), chain, prepare_stage), chain);
   }
 

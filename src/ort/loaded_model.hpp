@@ -22,8 +22,8 @@ class LoadedModel {
   /// Loads the model, unless that has been done. Throws ONNX Runtime's reason if it cannot.
   OrtSession* load(Sizes sizes);
 
-  /// Reads host tensors in place. `outputs` has an entry for each output: a host tensor to write in place, or a default
-  /// one, in whose place the result has memory of ONNX Runtime's.
+  /// Reads host tensors in place. `outputs` is empty, or has an entry for each output: a host tensor to write in place,
+  /// or a default one, in whose place the result has memory of ONNX Runtime's.
   [[nodiscard]] std::vector<Tensor> run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Sizes sizes);
 
  private:

@@ -12,7 +12,7 @@ Model with_metadata(const Body& body, const std::string& format, const std::stri
 }
 
 TEST(Conventions, EverySampleTypeAndChannelCountSurvivesAModelThatChangesNothing) {
-  for (const Shape& shape : {any_rgb, Shape{1, -1, -1, 3}, Shape{1, 1, -1, -1}, Shape{1, 4, -1, -1}}) {
+  for (const Shape& shape : {Shape(any_rgb), Shape{1, -1, -1, 3}, Shape{1, 1, -1, -1}, Shape{1, 4, -1, -1}}) {
     ImagePipeline pipeline({make_model(shape, same)}, on("cpu"));
     for (const DataType type : {DataType::uint8, DataType::uint16, DataType::float16, DataType::float32}) {
       for (int channels = 1; channels <= 4; ++channels) {

@@ -43,6 +43,23 @@ TEST(OnVulkan, TilesAndFramesMatchTheCpuAndAreTimed) {
   }
 }
 
+TEST(OnVulkan, AChainCrossesTheBusOnceEachWayAndTilesKeepToTheBudget) {
+  const std::vector<ImageStage> stages{make_model(any_rgb, blur), make_model(any_rgb, enlarge)};
+  const Image source = noise({21, 18});
+  ImagePipeline whole(stages, on("vulkan"));
+  const Image result = whole.run(source.view());
+  EXPECT_LE(difference(result, run(stages, source)), 1);
+  EXPECT_EQ(whole.report().uploaded_bytes, source.format().byte_size());
+  EXPECT_EQ(whole.report().downloaded_bytes, result.format().byte_size());
+
+  constexpr std::size_t budget = 2 << 20;
+  ImagePipeline tiled(stages, on("vulkan", {.memory_budget = budget}));
+  const MemoryUse before = tiled.choice().device->memory();
+  tiled.run(RowSource{{700, 500}, [](auto...) {}}, [](auto...) {});
+  EXPECT_GT(tiled.report().tiles, 3);
+  EXPECT_LE(tiled.choice().device->memory().current_bytes - before.current_bytes, budget);
+}
+
 TEST(OnVulkan, AnOverflowIsRunAgainInFp32) {
   const Model model = make_model(any_rgb, then(then(plus({1e5F}), blur), then(blur, plus({-1e5F}))));
   const Image source = noise({8, 8});

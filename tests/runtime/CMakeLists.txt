@@ -3,6 +3,7 @@ inframe_add_tests(runtime
   choice_test.cpp
   cpu_test.cpp
   fixtures.cpp
+  pixel_conversion_test.cpp
   session_test.cpp
   toy_runtime.cpp)
 

@@ -34,5 +34,17 @@ TEST(RealModels, ADenoiserOfThreePicturesTilesExactly) {
   expect_exact_tiles("oidn-fp16/rt_hdr_alb_nrm.onnx", {21, 451}, 160);
 }
 
+TEST(RealModels, ADenoiserTakesASinglePixel) {
+  SKIP_WITHOUT_CORPUS();
+  ImagePipeline pipeline({Model::load(corpus() / "models/oidn-fp16/rt_hdr_alb_nrm.onnx")}, on("cpu"));
+  const auto denoised = [&](std::int64_t side) {
+    const Image source = flat(side, side, {0.6, 0.4, 0.2});
+    Image result(source.format());
+    pipeline.run(std::vector<ImageView>(3, source.view()), result.view());
+    return result;
+  };
+  EXPECT_EQ(difference(denoised(1).view(), denoised(16).view().crop(0, 0, 1, 1)), 0);
+}
+
 }  // namespace
 }  // namespace inframe::test

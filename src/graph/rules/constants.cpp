@@ -59,7 +59,7 @@ std::string refuse_constant(const Attributes& attributes) {
 
 ValueId resolve_constant(const OnnxNode& node) {
   const Tensor value = constant_value(node.attributes.entries().begin()->second);
-  return node.graph.add_constant(value.spec(), Constant(node.key, [value] { return value; }));
+  return node.graph.add_constant(value.spec(), Constant(node.key, [tensor = value] { return tensor; }));
 }
 
 ValueId resolve_constant_of_shape(const OnnxNode& node) {

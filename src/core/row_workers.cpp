@@ -1,10 +1,10 @@
-#include "image/row_workers.hpp"
+#include "core/row_workers.hpp"
 
 #include <algorithm>
 
 #include "core/arithmetic.hpp"
 
-namespace inframe::image {
+namespace inframe {
 namespace {
 
 // Copying this much takes several times as long as waking a thread.
@@ -45,4 +45,4 @@ void RowWorkers::work_off_rows(std::unique_lock<std::mutex>& lock) {
   }
 }
 
-}  // namespace inframe::image
+}  // namespace inframe

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-namespace inframe::image {
+namespace inframe {
 
 /// Threads that share work on a picture's rows, since one thread copies far slower than a GPU's bus.
 /// They start when first needed. One thread at a time may call it.
@@ -33,4 +33,4 @@ class RowWorkers {
   std::vector<std::jthread> threads_;  ///< Last, so that they stop before the rest is destroyed.
 };
 
-}  // namespace inframe::image
+}  // namespace inframe
