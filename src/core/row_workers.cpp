@@ -41,7 +41,8 @@ void RowWorkers::work_off_rows(std::unique_lock<std::mutex>& lock) {
     lock.unlock();
     for (std::int64_t row = first; row < first + count; ++row) (*work_)(row);
     lock.lock();
-    if ((unfinished_ -= count) == 0) rows_finished_.notify_one();
+    unfinished_ -= count;
+    if (unfinished_ == 0) rows_finished_.notify_one();
   }
 }
 
