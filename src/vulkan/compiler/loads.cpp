@@ -30,9 +30,10 @@ std::string slice_start(Access& access, const Node& slice, std::size_t axis, Axi
 std::string Loads::read(ValueId value, Lanes lanes, const Coordinates& at) {
   if (lanes.axis && access_.graph().shape(value)[*lanes.axis] == 1) lanes.axis.reset();
   constexpr std::array forms{"entry", "pack", "halves"};
+  // A function on the way down to the fetched pack gives that pack whatever its coordinates, so no store may share it.
   const std::string function =
-      fmt::format("{}_{}{}", access_.name(value), forms.at(static_cast<std::size_t>(lanes.form)),
-                  lanes.axis ? std::to_string(*lanes.axis) : "");
+      fmt::format("{}_{}{}{}", access_.name(value), forms.at(static_cast<std::size_t>(lanes.form)),
+                  lanes.axis ? std::to_string(*lanes.axis) : "", fetched_ ? "_split" : "");
   if (functions_.insert(function).second) {
     const Request request{value, lanes, coordinate_names(at.size())};
     const std::string text = body(request);
