@@ -34,7 +34,7 @@ Model make_model(const Shape& input, const Body& body, DataType type) {
 
 std::string same(ModelBuilder& builder, const std::string& x) { return builder.node("Identity", {x}); }
 
-Body plus(std::vector<float> terms, Shape shape) {
+Body plus(const std::vector<float>& terms, Shape shape) {
   return [operand = Tensor::from(terms, std::move(shape))](ModelBuilder& builder, const std::string& x) {
     return builder.node("Add", {x, builder.constant(operand)});
   };

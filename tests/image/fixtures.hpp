@@ -22,7 +22,7 @@ Model make_model(const Shape& input, const Body& body, DataType type = DataType:
 // Bodies. All but the first two are for NCHW.
 std::string same(ModelBuilder& builder, const std::string& x);
 /// x + terms, broadcast from `shape`.
-Body plus(std::vector<float> terms, Shape shape = {});
+Body plus(const std::vector<float>& terms, Shape shape = {});
 /// The mean of 3x3 pixels, with zeros beyond the edge.
 std::string blur(ModelBuilder& builder, const std::string& x);
 /// Repeats each pixel twice each way.
