@@ -4,6 +4,7 @@
 #include "vulkan/compiler/barriers.hpp"
 #include "vulkan/compiler/compile.hpp"
 #include "vulkan/vulkan_executable.hpp"
+#include "vulkan/weight_order.hpp"
 
 namespace inframe::vulkan {
 namespace {
@@ -66,13 +67,22 @@ std::unique_ptr<Executable> VulkanDevice::prepare_chain(const Chain& chain, cons
     forced["vulkan.candidate"] = std::to_string(candidate);
     return prepare_chain(chain, forced);
   };
-  Planner planner = [chain, target = context_->capabilities.target,
-                     options](std::span<const graph::InputBinding> inputs) {
+  Planner planner = [chain, target = probed_target(), options](std::span<const graph::InputBinding> inputs) {
     return compile(chain, inputs, target, options);
   };
   return make_executable(
       std::static_pointer_cast<VulkanDevice>(shared_from_this()),
       {chain.inputs, graph::shape_inputs(chain), chain.outputs, std::move(planner), std::move(make_trial)});
+}
+
+const Target& VulkanDevice::probed_target() {
+  const std::scoped_lock lock(target_mutex_);
+  if (!probed_target_) {
+    Target target = context_->capabilities.target;
+    find_weight_orders(std::static_pointer_cast<VulkanDevice>(shared_from_this()), target);
+    probed_target_ = std::move(target);
+  }
+  return *probed_target_;
 }
 
 Tensor VulkanDevice::allocate(const TensorSpec& spec, Placement placement) {

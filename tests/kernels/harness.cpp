@@ -32,8 +32,7 @@ std::vector<Variant> variants() {
       {"fp32", Precision::fp32, {}},
       {"fp16 for any size", Precision::fp16, without({"suit_size"})},
       {"fp16", Precision::fp16, {}},
-      {"fp16 without resident weights or folded upsampling", Precision::fp16,
-       without({"suit_size", "resident_weights", "fold_upsampling"})},
+      {"fp16 without resident or ordered weights or folded upsampling", Precision::fp16, without({"suit_size", "resident_weights", "ordered_weights", "fold_upsampling"})},
       {"fp16 without cooperative matrices", Precision::fp16, without({"cooperative_matrices"})},
       {"fp32 without fused loads", Precision::fp32, without({"fuse_loads"}), false},
       {"fp32 without fused stores", Precision::fp32, without({"fuse_stores"}), false},
@@ -41,7 +40,7 @@ std::vector<Variant> variants() {
   };
 }
 
-constexpr vulkan::Target typical_card{.matrix = vulkan::MatrixShape{16, 16, 16},
+vulkan::Target typical_card() { return {.matrix = vulkan::MatrixShape{16, 16, 16},
                                       .narrow_matrix = true,
                                       .subgroup_size = 32,
                                       .most_threads = 1024,
@@ -52,6 +51,7 @@ constexpr vulkan::Target typical_card{.matrix = vulkan::MatrixShape{16, 16, 16},
                                       .int64 = true,
                                       .float16 = true,
                                       .can_round_to_even = true};
+}
 
 class Devices final : public testing::Environment {
  public:
@@ -176,7 +176,7 @@ Names shader_sources(const vulkan::Plan& plan) {
 
 vulkan::Plan checked_plan(const Model& model, const Bindings& inputs, Precision precision,
                           const RuntimeSettings& settings) {
-  vulkan::Plan plan = vulkan::compile(Chain::of(model, precision), input_bindings(inputs), typical_card,
+  vulkan::Plan plan = vulkan::compile(Chain::of(model, precision), input_bindings(inputs), typical_card(),
                                       vulkan::CompileOptions::from(settings));
   EXPECT_EQ(vulkan::find_hazard(plan), std::nullopt);
   for (vulkan::Dispatch& dispatch : plan.dispatches) {

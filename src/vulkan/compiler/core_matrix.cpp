@@ -60,7 +60,7 @@ Launch write_matrix_conv(const Kernel& kernel) {
                  {"SUBGROUPS_DEEP", division.deep},
                  {"SPLIT", division.split},
                  {"AHEAD", division.ahead},
-                 {"POOLS", layer.pools},
+                 {"POOLS", layer.pools}, {"ORDERED_WEIGHTS", kernel.node.attributes.integer("ordered", 0)},
                  {"PATCH_HEIGHT", layer.patch_height(division)},
                  {"PIXEL_WORDS", layer.pixel_words(division)},
                  {"SPILL_START", layer.spill_start(division)},
@@ -69,8 +69,10 @@ Launch write_matrix_conv(const Kernel& kernel) {
   if (division.strip) {
     tile.height = strip_height(layer, division);
     shader.integer("TILE_HEIGHT", tile.height);
+ shader.define_loop("EACH_LINE", layer.patch_height(division));
   } else {
     shader.define({{"TILE_HEIGHT", tile.height}});
+ shader.define_loop("EACH_ROW", division.rows);
   }
   Launch launch = write_tiles(kernel, tile, division.strip ? "conv_strip.comp" : "conv_matrix.comp");
   launch.cooperative_matrices = true;

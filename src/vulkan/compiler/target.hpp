@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <vector>
 
 namespace inframe::vulkan {
 
@@ -28,6 +30,8 @@ struct Target {
   bool float16 = false;            ///< shaderFloat16 is enabled.
   bool can_round_to_even = false;  ///< shaderRoundingModeRTEFloat16, settable apart from wider types.
   bool software = false;           ///< It runs on the CPU, where long shaders take very long to compile.
+  /// By its columns: the elements of a column-major matrix of weights, in the order in which invocations hold them.
+  std::map<std::int64_t, std::vector<std::int32_t>> weight_orders;
 };
 
 }  // namespace inframe::vulkan

@@ -76,6 +76,6 @@ void compute(uint workgroup) {
 #if SPLIT > 1
   store_split(tile, share);
 #else
-  LONG_LOOP for (int row = 0; row < ROWS; row++) store_row(tile, share, row, row);
+  EACH_ROW(row, store_row(tile, share, row, row))
 #endif
 }

@@ -7,22 +7,46 @@
 
 const int REACH = (TAPS_Y - 1) * DILATION_Y + 1;
 
+Weights factors[TAPS_Y * TAPS_X][IN_BLOCKS][BLOCKS];
+
 Tile at_step(Tile tile, int step) {
   tile.y += step * ROWS;
   return tile;
+}
+
+uint patch_start(int step) { return (step & 1) * PATCH_WORDS; }
+
+// Adds a line to its rows, and stores the one that it finishes. Rows are counted from the first of the step before, so
+// that they are never negative.
+void take_line(Tile tile, Share share, int rows, int step, int line) {
+  LONG_LOOP for (int i = 0; i < TAPS_X * IN_BLOCKS; i++) {
+    const int tap_x = i / IN_BLOCKS, depth = i % IN_BLOCKS;
+    const Pixels pixels = load_pixels(share, patch_start(step), line, tap_x, depth);
+    LONG_LOOP for (int tap_y = TAPS_Y - 1; tap_y >= 0; tap_y--) {
+      const int row = sliced(PATCH_HEIGHT + line - tap_y * DILATION_Y, STRIDE_Y);
+      if (row < 0) continue;
+      LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
+        sums[row % SLOTS][block] =
+            coopMatMulAdd(pixels, factors[tap_y * TAPS_X + tap_x][depth][block], sums[row % SLOTS][block]);
+      }
+    }
+  }
+  const int finished = sliced(PATCH_HEIGHT + line - (REACH - 1), STRIDE_Y);
+  if (finished < 0) return;
+  const int row = (step - 1) * ROWS + finished;
+  if (is_within(row, rows)) store_row(tile, share, row, finished % SLOTS);
+  clear_sums(finished % SLOTS);
 }
 
 void compute(uint workgroup) {
   const Tile tile = find_tile(workgroup);
   const Share share = find_share(tile);
   fetch(tile, 0);
-
-  Weights factors[TAPS_Y * TAPS_X][IN_BLOCKS][BLOCKS];
-
   LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
     LONG_LOOP for (int tap = 0; tap < TAPS_Y * TAPS_X; tap++) {
-      LONG_LOOP for (int depth = 0; depth < IN_BLOCKS; depth++) factors[tap][depth][block] =
-          load_weights(share, block, tap, depth);
+      LONG_LOOP for (int depth = 0; depth < IN_BLOCKS; depth++) {
+        factors[tap][depth][block] = load_weights(share, block, tap, depth);
+      }
     }
   }
   LONG_LOOP for (int slot = 0; slot < SLOTS; slot++) clear_sums(slot);
@@ -30,30 +54,9 @@ void compute(uint workgroup) {
   const int rows = min(TILE_HEIGHT, out_height - tile.y);
   const int steps = ((rows - 1) * STRIDE_Y + REACH + PATCH_HEIGHT - 1) / PATCH_HEIGHT;
   [[dont_unroll]] for (int step = 0; step < steps; step++) {
-    const uint patch_start = (step & 1) * PATCH_WORDS;
-    stage_fetched(at_step(tile, step), 0, patch_start);
+    stage_fetched(at_step(tile, step), 0, patch_start(step));
     barrier();
     if (step + 1 < steps) fetch(at_step(tile, step + 1), 0);
-
-    // Rows are counted from the first of the step before, so that they are never negative.
-    LONG_LOOP for (int line = 0; line < PATCH_HEIGHT; line++) {
-      LONG_LOOP for (int i = 0; i < TAPS_X * IN_BLOCKS; i++) {
-        const int tap_x = i / IN_BLOCKS, depth = i % IN_BLOCKS;
-        const Pixels pixels = load_pixels(share, patch_start, line, tap_x, depth);
-        LONG_LOOP for (int tap_y = TAPS_Y - 1; tap_y >= 0; tap_y--) {
-          const int row = sliced(PATCH_HEIGHT + line - tap_y * DILATION_Y, STRIDE_Y);
-          if (row < 0) continue;
-          LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
-            sums[row % SLOTS][block] =
-                coopMatMulAdd(pixels, factors[tap_y * TAPS_X + tap_x][depth][block], sums[row % SLOTS][block]);
-          }
-        }
-      }
-      const int finished = sliced(PATCH_HEIGHT + line - (REACH - 1), STRIDE_Y);
-      if (finished < 0) continue;
-      const int row = (step - 1) * ROWS + finished;
-      if (is_within(row, rows)) store_row(tile, share, row, finished % SLOTS);
-      clear_sums(finished % SLOTS);
-    }
+    EACH_LINE(line, take_line(tile, share, rows, step, line))
   }
 }

@@ -1,6 +1,7 @@
 // What the convolutions on cooperative matrices share: fp16 pixels and weights, fp32 sums. A matrix of pixels is
 // MATRIX_PIXELS neighbours of one row, and a subgroup computes BLOCKS matrices of output channels for each.
-// Weights: [group and block of outputs][tap][block of inputs][output][input], as fp16.
+// Weights: [group and block of outputs][tap][block of inputs][output][input], as fp16. With ORDERED_WEIGHTS, the last
+// two are instead [invocation][element].
 
 #include "patch.glsl"
 
@@ -18,9 +19,7 @@ const int FETCHES = (PATCH_PACKS + THREADS - 1) / THREADS;
 // Patches, and from SPILL_START on the sums on their way to the store.
 shared uvec4 staged[SHARED_WORDS];
 Fetched fetched[FETCHES];
-// The rows that a subgroup is adding to. No function takes a part of this: NVIDIA's driver would then keep it in
-// memory.
-Sums sums[SLOTS][BLOCKS];
+Sums sums[SLOTS][BLOCKS];  // The rows that a subgroup is adding to.
 
 void clear_sums(int slot) { LONG_LOOP for (int block = 0; block < BLOCKS; block++) sums[slot][block] = Sums(0.0); }
 
@@ -75,8 +74,16 @@ Pixels load_pixels(Share share, uint patch_start, int line, int tap_x, int depth
 Weights load_weights(Share share, int block, int tap, int depth) {
   const uint matrix = ((share.first_block + block) * TAPS_Y * TAPS_X + tap) * IN_BLOCKS + depth;
   Weights factors;
+#if ORDERED_WEIGHTS
+  // One wide load, where NVIDIA's coopMatLoad() from an address takes one for each element.
+  const int ELEMENTS = MATRIX_INPUTS * MATRIX_OUTPUTS / SUBGROUP_SIZE;
+  const uint own = matrix * SUBGROUP_SIZE + gl_SubgroupInvocationID % SUBGROUP_SIZE;
+  const uvec4 halves = ELEMENTS == 8 ? WordsIn(weights).at[own] : HalfWordsIn(weights).at[own].xyxy;
+  EACH_LANE(ELEMENTS) factors[lane] = unpackFloat2x16(halves[lane / 2])[lane % 2];
+#else
   coopMatLoad(factors, WordsIn(weights).at, matrix * MATRIX_OUTPUTS * BLOCK_WORDS, BLOCK_WORDS,
               gl_CooperativeMatrixLayoutColumnMajor);
+#endif
   return factors;
 }
 

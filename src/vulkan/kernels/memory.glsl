@@ -5,6 +5,7 @@
   layout(buffer_reference, buffer_reference_align = bytes, std430) restrict writeonly buffer Out { Type at[]; }
 
 BUFFERS(WordsIn, WordsOut, uvec4, 16);
+BUFFERS(HalfWordsIn, HalfWordsOut, uvec2, 8);
 BUFFERS(QuadsIn, QuadsOut, vec4, 16);
 BUFFERS(FloatsIn, FloatsOut, float, 4);
 BUFFERS(HalvesIn, HalvesOut, float16_t, 2);
