@@ -38,18 +38,18 @@ class VulkanDevice final : public Device {
   [[nodiscard]] Replayer load(Plan plan);
 
  private:
- /// With what only running a kernel can tell.
- [[nodiscard]] const Target& probed_target();
+  /// With what only running a kernel can tell.
+  [[nodiscard]] const Target& probed_target();
 
- SharedContext context_;
+  SharedContext context_;
   DeviceInfo info_;
   std::shared_ptr<Allocator> allocator_;
   std::shared_ptr<Scheduler> scheduler_;
   PipelineStore pipelines_;
   ConstantStore constants_;
   TunedChoices tuned_;
- std::mutex target_mutex_;
- std::optional<Target> probed_target_;
+  std::mutex target_mutex_;
+  std::optional<Target> probed_target_;
 };
 
 }  // namespace inframe::vulkan

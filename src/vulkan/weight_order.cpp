@@ -10,7 +10,8 @@
 namespace inframe::vulkan {
 namespace {
 
-std::vector<std::int32_t> probe(const std::shared_ptr<VulkanDevice>& device, const Target& target, std::int64_t columns) {
+std::vector<std::int32_t> probe(const std::shared_ptr<VulkanDevice>& device, const Target& target,
+                                std::int64_t columns) {
   const std::int64_t count = columns * target.matrix->depth;
   const std::int64_t elements = count / target.subgroup_size;
   if (elements != pack_width && elements != pack_width / 2) return {};

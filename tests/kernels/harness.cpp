@@ -32,7 +32,8 @@ std::vector<Variant> variants() {
       {"fp32", Precision::fp32, {}},
       {"fp16 for any size", Precision::fp16, without({"suit_size"})},
       {"fp16", Precision::fp16, {}},
-      {"fp16 without resident or ordered weights or folded upsampling", Precision::fp16, without({"suit_size", "resident_weights", "ordered_weights", "fold_upsampling"})},
+      {"fp16 without resident or ordered weights or folded upsampling", Precision::fp16,
+       without({"suit_size", "resident_weights", "ordered_weights", "fold_upsampling"})},
       {"fp16 without cooperative matrices", Precision::fp16, without({"cooperative_matrices"})},
       {"fp32 without fused loads", Precision::fp32, without({"fuse_loads"}), false},
       {"fp32 without fused stores", Precision::fp32, without({"fuse_stores"}), false},
@@ -40,17 +41,18 @@ std::vector<Variant> variants() {
   };
 }
 
-vulkan::Target typical_card() { return {.matrix = vulkan::MatrixShape{16, 16, 16},
-                                      .narrow_matrix = true,
-                                      .subgroup_size = 32,
-                                      .most_threads = 1024,
-                                      .shared_bytes = 49152,
-                                      .registers = 256,
-                                      .multiprocessors = 40,
-                                      .push_words = 64,
-                                      .int64 = true,
-                                      .float16 = true,
-                                      .can_round_to_even = true};
+vulkan::Target typical_card() {
+  return {.matrix = vulkan::MatrixShape{16, 16, 16},
+          .narrow_matrix = true,
+          .subgroup_size = 32,
+          .most_threads = 1024,
+          .shared_bytes = 49152,
+          .registers = 256,
+          .multiprocessors = 40,
+          .push_words = 64,
+          .int64 = true,
+          .float16 = true,
+          .can_round_to_even = true};
 }
 
 class Devices final : public testing::Environment {

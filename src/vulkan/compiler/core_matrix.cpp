@@ -60,19 +60,24 @@ Launch write_matrix_conv(const Kernel& kernel) {
                  {"SUBGROUPS_DEEP", division.deep},
                  {"SPLIT", division.split},
                  {"AHEAD", division.ahead},
-                 {"POOLS", layer.pools}, {"ORDERED_WEIGHTS", kernel.node.attributes.integer("ordered", 0)},
+                 {"POOLS", layer.pools},
+                 {"ORDERED_WEIGHTS", kernel.node.attributes.integer("ordered", 0)},
                  {"PATCH_HEIGHT", layer.patch_height(division)},
                  {"PIXEL_WORDS", layer.pixel_words(division)},
                  {"SPILL_START", layer.spill_start(division)},
                  {"SPILL_ROW_WORDS", layer.spill_row_words()},
                  {"SHARED_WORDS", layer.shared_words(division)}});
+  const std::int64_t turns =
+      divide_up(division.blocks * layer.matrix.rows * layer.matrix.columns / pack_width, kernel.target.subgroup_size);
+  shader.define({{"TURNS", turns}});
+  shader.define_loop("EACH_TURN", turns);
   if (division.strip) {
     tile.height = strip_height(layer, division);
     shader.integer("TILE_HEIGHT", tile.height);
- shader.define_loop("EACH_LINE", layer.patch_height(division));
+    shader.define_loop("EACH_LINE", layer.patch_height(division));
   } else {
     shader.define({{"TILE_HEIGHT", tile.height}});
- shader.define_loop("EACH_ROW", division.rows);
+    shader.define_loop("EACH_ROW", division.rows);
   }
   Launch launch = write_tiles(kernel, tile, division.strip ? "conv_strip.comp" : "conv_matrix.comp");
   launch.cooperative_matrices = true;

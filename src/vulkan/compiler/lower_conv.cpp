@@ -106,12 +106,13 @@ ValueId add_core(const Lowering& lowering, Convolution convolution, bool depthwi
     const std::int64_t columns = narrow ? pack_width : lowering.target.matrix->columns;
     attributes.set("matrix_columns", columns);
     packed = pack_blocks(graph, convolution, columns, lowering.target.matrix->depth);
-const auto order = lowering.target.weight_orders.find(columns);
-if (order != lowering.target.weight_orders.end() && lowering.options.ordered_weights) {
-  const std::int64_t count = std::ssize(order->second);
-  packed = gather(graph, graph.reshape(packed, {element_count(graph.shape(packed)) / count, count}), 1, order->second, {count});
-  attributes.set("ordered", std::int64_t{1});
-}
+    const auto order = lowering.target.weight_orders.find(columns);
+    if (order != lowering.target.weight_orders.end() && lowering.options.ordered_weights) {
+      const std::int64_t count = std::ssize(order->second);
+      packed = gather(graph, graph.reshape(packed, {element_count(graph.shape(packed)) / count, count}), 1,
+                      order->second, {count});
+      attributes.set("ordered", std::int64_t{1});
+    }
   } else {
     packed = pack_blocks(graph, convolution, pack_width, pack_width / 2);
   }

@@ -28,7 +28,8 @@ CompileOptions CompileOptions::from(const RuntimeSettings& settings) {
   CompileOptions options;
   const std::map<std::string, bool*> switches{{"vulkan.cooperative_matrices", &options.cooperative_matrices},
                                               {"vulkan.resident_weights", &options.resident_weights},
-                                              {"vulkan.ordered_weights", &options.ordered_weights}, {"vulkan.fold_upsampling", &options.fold_upsampling},
+                                              {"vulkan.ordered_weights", &options.ordered_weights},
+                                              {"vulkan.fold_upsampling", &options.fold_upsampling},
                                               {"vulkan.fuse_loads", &options.fuse_loads},
                                               {"vulkan.fuse_stores", &options.fuse_stores},
                                               {"vulkan.suit_size", &options.suit_size}};

@@ -31,7 +31,7 @@ class StoreWriter {
         text += stored(node.output, lanes, at);
         members.insert(node.output);
       } else if (index == group_.pool) {
-        text += fmt::format("  to_pool = {};\n", access_.name(node.inputs[0]));
+        text += fmt::format("  EACH_LANE(8) to_pool[lane] = {}[lane];\n", access_.name(node.inputs[0]));
       } else {
         text += move(node, lanes, at);
       }

@@ -119,8 +119,6 @@ void store_item(Tile tile, Share share, Item item, int row, float[8] pack) {
   store_in_tile(tile, channel_of(share, item), share.y + row, share.x + int(item.pixel), pack);
 }
 
-const uint TURNS = (BLOCKS * MATRIX_PACKS + SUBGROUP_SIZE - 1) / SUBGROUP_SIZE;
-
 #if POOLS
 // 2x2 pooling. The store leaves its input in `to_pool`. An even row waits here for the row below, and the pixel to
 // the right comes from another invocation. Tiles start at even rows.
@@ -128,7 +126,7 @@ float[8] upper_row[TURNS];
 
 void pool_item(Tile tile, Share share, Item item, int row, uint turn) {
   if ((row & 1) == 0) {
-    upper_row[turn] = to_pool;
+    EACH_LANE(8) upper_row[turn][lane] = to_pool[lane];
     return;
   }
   float[8] pooled;
@@ -145,6 +143,14 @@ void pool_item(Tile tile, Share share, Item item, int row, uint turn) {
 }
 #endif
 
+void store_turn(Tile tile, Share share, int row, uint turn) {
+  const Item item = find_item(turn * SUBGROUP_SIZE);
+  if (item.matrix < BLOCKS) store_item(tile, share, item, row, spilled(item, share.subgroup * BLOCKS));
+#if POOLS
+  pool_item(tile, share, item, row, turn);
+#endif
+}
+
 void shared_subgroup_barrier() {
   controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
 }
@@ -153,11 +159,5 @@ void store_row(Tile tile, Share share, int row, int slot) {
   shared_subgroup_barrier();
   LONG_LOOP for (int block = 0; block < BLOCKS; block++) spill(slot, block, share.subgroup * BLOCKS + block);
   shared_subgroup_barrier();
-  LONG_LOOP for (uint turn = 0; turn < TURNS; turn++) {
-    const Item item = find_item(turn * SUBGROUP_SIZE);
-    if (item.matrix < BLOCKS) store_item(tile, share, item, row, spilled(item, share.subgroup * BLOCKS));
-#if POOLS
-    pool_item(tile, share, item, row, turn);
-#endif
-  }
+  EACH_TURN(turn, store_turn(tile, share, row, turn))
 }
