@@ -66,7 +66,7 @@ bool converts_itself(std::string_view nodes, DataType type) {
                                    : random_tensor(random, type, {1, 3, 5, 301}, -50, 300);
   };
   const std::vector inputs{picture(), picture()};
-  const std::vector runs{executable->run({&inputs[0], 1}, {}), executable->run({&inputs[1], 1}, {})};
+  const std::vector runs{executable->run({&inputs.front(), 1}, {}), executable->run({&inputs.back(), 1}, {})};
   for (std::size_t i = 0; i < runs.size(); ++i) {
     EXPECT_EQ(relative_error(runs[i].outputs.get()[0], reference.run({{"x", inputs[i]}})[0]), 0) << nodes;
   }

@@ -61,7 +61,8 @@ class NetworkWriter {
     window.set("kernel_shape", kernel);
     if (!window.has("auto_pad")) window.set("ceil_mode", between(0, 1));
     if (between(0, 1) == 0) return node("MaxPool", {x}, window);
-    window.set("count_include_pad", between(0, 1));
+    // ONNX Runtime miscounts the padding in a window that hangs over the bottom edge.
+    window.set("count_include_pad", between(0, 1) * (1 - window.integer("ceil_mode", 0)));
     return node("AveragePool", {x}, window);
   }
 
