@@ -8,7 +8,7 @@ namespace {
 using graph::Attributes;
 using graph::Integers;
 
-Body op(std::string type, Attributes attributes = {}, std::vector<Tensor> operands = {}) {
+Body op(const std::string& type, const Attributes& attributes = {}, const std::vector<Tensor>& operands = {}) {
   return [=](ModelBuilder& builder, const std::string& x) {
     std::vector inputs{x};
     for (const Tensor& operand : operands) inputs.push_back(operand ? builder.constant(operand) : "");
@@ -22,8 +22,8 @@ Tensor mean_of(std::int64_t side) {
   return Tensor::from(std::vector(9 * side * side, 1.0F / static_cast<float>(3 * side * side)), {3, 3, side, side});
 }
 
-Body resize(float scale, Attributes attributes) {
-  return op("Resize", std::move(attributes), {{}, Tensor::from<float>({1, 1, scale, scale}, {4})});
+Body resize(float scale, const Attributes& attributes) {
+  return op("Resize", attributes, {{}, Tensor::from<float>({1, 1, scale, scale}, {4})});
 }
 
 TEST(Geometry, GivesTheScaleHaloAndAlignmentOfEachKindOfLayer) {
