@@ -1,6 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp>=8.15)
+pkg_check_modules(vips REQUIRED IMPORTED_TARGET vips-cpp>=8.15 libtiff-4>=4.5)
 
 add_executable(inframe_cli
   arguments.cpp
@@ -14,6 +14,7 @@ add_executable(inframe_cli
   npy.cpp
   option_values.cpp
   picture_format.cpp
+  picture_headers.cpp
   picture_library.cpp
   picture_reader.cpp
   picture_writer.cpp

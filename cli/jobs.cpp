@@ -71,6 +71,7 @@ void name_in_folder(Job& job, const RunCommand& command) {
   const fs::path& source = job.sources.front();
   if (is_pipe(source)) fail<UsageError>("a picture from standard input has no name; give -o a file or -");
   job.output = command.output / source.filename();
+  job.in_folder = true;
   if (!command.extension.empty()) job.output.replace_extension(command.extension);
   if (format_for(job.output.extension()) == nullptr) job.output += ".png";
   job.format = format_for(job.output.extension());

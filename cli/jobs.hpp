@@ -17,6 +17,7 @@ struct Job {
   std::vector<std::filesystem::path> sources;  ///< As many as the first model takes.
   std::filesystem::path output;
   const PictureFormat* format = nullptr;
+  bool in_folder = false;  ///< Whether it goes into Batch::folder.
 };
 
 struct Batch {

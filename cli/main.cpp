@@ -17,8 +17,6 @@ int execute(const PrintCommand& command, Console& /*console*/) {
 }
 
 int execute_arguments(int count, char** arguments) {
-  platform::prepare_streams();
-  platform::on_interruption(StagedFile::abandon_all);
   Console console;
   try {
     return std::visit([&](const auto& command) { return execute(command, console); },
@@ -38,4 +36,11 @@ int execute_arguments(int count, char** arguments) {
 }  // namespace
 }  // namespace inframe::cli
 
-int main(int count, char** arguments) { return inframe::cli::execute_arguments(count, arguments); }
+int main(int count, char** arguments) {
+  using namespace inframe::cli;
+  platform::prepare_streams();
+  platform::on_interruption(abandon_outputs);
+  const int status = execute_arguments(count, arguments);
+  if (status != exit_done) abandon_outputs();
+  return status;
+}

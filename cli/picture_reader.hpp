@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "inframe/image.hpp"
 #include "picture_library.hpp"
@@ -25,8 +27,8 @@ class PictureReader {
 
   [[nodiscard]] const ImageFormat& format() const { return format_; }
   [[nodiscard]] PictureMetadata metadata() const;
-  /// The pages or animation frames in the file. Only the first is read.
-  [[nodiscard]] int pages() const;
+  /// What was left out or patched over, in the rows read so far.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
   /// Decodes the first rows now, as many as fit in `bytes`, so that the pipeline need not wait for them.
   void read_ahead(std::size_t bytes);
@@ -37,6 +39,11 @@ class PictureReader {
   void open();
   void read(std::int64_t first_row, const MutableImageView& rows);
   void decode(std::int64_t first_row, const MutableImageView& rows);
+  void decode_strips(std::int64_t first_row, const MutableImageView& rows);
+  /// Whether the failure was only the first flaw of a JPEG, which is then to be read again, leniently.
+  [[nodiscard]] bool forgive(const vips::VError& error);
+  [[nodiscard]] bool restartable() const;
+  [[nodiscard]] std::string name() const;
   [[noreturn]] void refuse(const std::string& reason) const;
 
   std::filesystem::path path_;
@@ -45,6 +52,9 @@ class PictureReader {
   ImageFormat format_;
   Image ahead_;
   std::int64_t decoded_rows_ = 0;
+  std::size_t pages_ = 1;
+  bool strict_ = false;  ///< Whether the decoder stops at a flaw that it could patch over.
+  std::optional<std::string> flaw_;
 };
 
 }  // namespace inframe::cli

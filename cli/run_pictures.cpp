@@ -46,17 +46,6 @@ class SharedPipeline {
   std::mutex mutex_;
 };
 
-std::vector<PictureReader> open_sources(const Job& job, Console& console) {
-  std::vector<PictureReader> readers;
-  for (const std::filesystem::path& path : job.sources) {
-    const PictureReader& reader = readers.emplace_back(path);
-    if (reader.pages() > 1) {
-      console.warn(fmt::format("{} has {} pages or frames, and only the first is used", path.string(), reader.pages()));
-    }
-  }
-  return readers;
-}
-
 PictureMetadata result_metadata(const PictureReader& source, const ImageFormat& result) {
   PictureMetadata metadata = source.metadata();
   // A profile describes either grey or colour.
@@ -65,7 +54,7 @@ PictureMetadata result_metadata(const PictureReader& source, const ImageFormat& 
 }
 
 void run_job(const Job& job, SharedPipeline& pipeline, const Allowance& allowance, Console& console) {
-  std::vector<PictureReader> readers = open_sources(job, console);
+  std::vector<PictureReader> readers(job.sources.begin(), job.sources.end());
   const ImageFormat result = pipeline.result_format(readers.front().format());
   if (result.has_alpha() && !job.format->holds_alpha) {
     console.warn(
@@ -81,6 +70,8 @@ void run_job(const Job& job, SharedPipeline& pipeline, const Allowance& allowanc
   const auto start_writing = [&] {
     writer.emplace(job.output, *job.format, result, result_metadata(readers.front(), result), allowance.result_bytes);
   };
+  // Another run that shares the folder removes it, if that run made it and fails while it is empty.
+  if (job.in_folder) make_folder(job.output.parent_path());
   start_writing();
   bool written_to = false;
   pipeline.run(sources, [&](std::int64_t first_row, const ImageView& rows) {
@@ -90,6 +81,9 @@ void run_job(const Job& job, SharedPipeline& pipeline, const Allowance& allowanc
     writer->write(rows);
   });
   writer->finish();
+  for (const PictureReader& reader : readers) {
+    for (const std::string& warning : reader.warnings()) console.warn(warning);
+  }
 }
 
 // Readers and writers name their files; the pipeline knows of none.

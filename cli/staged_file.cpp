@@ -1,5 +1,6 @@
 #include "staged_file.hpp"
 
+#include <deque>
 #include <iostream>
 #include <mutex>
 #include <random>
@@ -12,10 +13,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The temporary files of all StagedFiles.
+// What a failure must not leave behind.
 struct Unfinished {
   std::mutex mutex;
-  std::set<fs::path> paths;
+  std::set<fs::path> paths;      ///< The temporary files of all StagedFiles.
+  std::deque<fs::path> folders;  ///< Those that make_folder made, the latest first.
 };
 
 // Never destroyed, because an interruption may come while the program ends.
@@ -68,12 +70,6 @@ StagedFile::~StagedFile() {
   unfinished().paths.erase(temporary_);
 }
 
-void StagedFile::abandon_all() {
-  unfinished().mutex.lock();
-  std::error_code ignored;
-  for (const fs::path& path : unfinished().paths) fs::remove(path, ignored);
-}
-
 void StagedFile::write(std::string_view bytes) {
   if (!file_.is_open()) file_.open(temporary_, std::ios::binary);
   if (!file_.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush()) refuse(system_reason());
@@ -105,9 +101,21 @@ void StagedFile::send_to_stream() {
 }
 
 void make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) fail("cannot make the folder {}: {}", folder.string(), error.message());
+  const std::scoped_lock lock(unfinished().mutex);
+  fs::path path;
+  for (const fs::path& part : folder) {
+    path /= part;
+    std::error_code error;
+    if (!fs::is_directory(path, error) && fs::create_directory(path, error)) unfinished().folders.push_front(path);
+    if (error) fail("cannot make the folder {}: {}", folder.string(), error.message());
+  }
+}
+
+void abandon_outputs() {
+  unfinished().mutex.lock();
+  std::error_code ignored;
+  for (const fs::path& path : unfinished().paths) fs::remove(path, ignored);
+  for (const fs::path& folder : unfinished().folders) fs::remove(folder, ignored);  // Fails unless it is empty.
 }
 
 void FileLedger::will_read(const fs::path& path) {

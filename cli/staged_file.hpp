@@ -32,9 +32,6 @@ class StagedFile {
   void write(std::string_view bytes);
   void commit();
 
-  /// For a program that is about to end: removes every temporary file, and holds up the threads that would make more.
-  static void abandon_all();
-
  private:
   [[noreturn]] void refuse(const std::string& reason) const;
   void send_to_stream();
@@ -51,6 +48,10 @@ class StagedFile {
 
 /// Makes a folder and those above it, where they are missing.
 void make_folder(const std::filesystem::path& folder);
+
+/// For a program that is about to end without success: removes every temporary file, and the folders that it made and
+/// left empty. Holds up the threads that would make more.
+void abandon_outputs();
 
 /// Keeps a command from writing over what it reads, or writing one file twice, however the paths are spelt.
 class FileLedger {

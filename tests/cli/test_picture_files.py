@@ -1,5 +1,6 @@
 """Pictures as people save them."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -115,11 +116,46 @@ def test_the_colour_profile_is_carried_over(extension):
     assert Image.open(f"out.{extension}").info["icc_profile"] == profile
 
 
-def test_further_pages_are_not_dropped_silently():
-    Image.fromarray(gradient()).save("in.tif", save_all=True, append_images=[Image.new("RGB", (48, 32))])
-    pixels, messages = copy("in.tif")
-    assert np.array_equal(pixels, gradient())
-    assert "2 pages" in messages
+@pytest.mark.parametrize("compression", [None, "tiff_lzw", "jpeg"])
+def test_ycbcr_tiff_becomes_rgb(compression):
+    Image.fromarray(gradient()).convert("YCbCr").save("in.tif", compression=compression)
+    assert decibels(copy("in.tif")[0], gradient()) > 35
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+@pytest.mark.parametrize("pixel_format", ["yuv444p", "yuv420p"])
+def test_a_video_frame_saved_as_tiff_becomes_rgb_of_full_range_with_no_alpha(pixel_format):
+    Image.fromarray(gradient()).save("in.png")
+    subprocess.run(["ffmpeg", "-v", "error", "-i", "in.png", "-pix_fmt", pixel_format, "in.tif"], check=True)
+    assert decibels(copy("in.tif")[0], gradient()) > 35
+
+
+@pytest.mark.parametrize("extension", ["tif", "png", "webp"])
+@pytest.mark.parametrize("piped", [False, True])
+def test_further_pages_and_frames_are_not_dropped_silently(extension, piped):
+    path = Path(f"in.{extension}")
+    Image.fromarray(gradient()).save(path, save_all=True, append_images=[Image.new("RGB", (48, 32))], lossless=True)
+    result = run("-" if piped else path, "-o", "out.png", "-m", networks.mix(), stdin=path.read_bytes())
+    assert np.array_equal(load("out.png")[..., :3], gradient())
+    assert "2 pages or frames" in result.messages
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_a_sound_file_gets_no_warning(extension):
+    save_noise(f"in.{extension}", 64, 64)
+    assert "warning" not in copy(f"in.{extension}")[1]
+
+
+@pytest.mark.parametrize(("orientation", "height"), [(1, 200), (3, 200), (1, 4000)])
+def test_a_jpeg_with_a_hole_is_read_with_a_warning(orientation, height):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(noise(height, 1000, 3)).save("in.jpg", exif=exif)
+    whole = Path("in.jpg").read_bytes()
+    Path("in.jpg").write_bytes(whole[: -len(whole) // 4] + whole[-len(whole) // 10 :])
+    pixels, messages = copy("in.jpg")
+    assert "warning: in.jpg is damaged" in messages
+    assert largest_difference(pixels, np.asarray(ImageOps.exif_transpose(Image.open("in.jpg")))) <= 1
 
 
 @pytest.mark.parametrize("extension", EXTENSIONS)
