@@ -189,7 +189,10 @@ Command parse_arguments(int count, char** arguments) {
     app.exit(request, text);
     return PrintCommand{text.str()};
   } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what());
+    // Some of its messages begin with the program's name, which the console adds to all.
+    const std::string_view message = error.what();
+    constexpr std::string_view label = "inframe: ";
+    fail<UsageError>("{}", message.substr(message.starts_with(label) ? label.size() : 0));
   }
   if (!chosen) fail<UsageError>("expected a command: run, eval, inspect, devices, bench or tune");
   return *chosen;

@@ -214,8 +214,8 @@ void check_convention(const Model& model, const TensorConvention& tensor) {
 void apply_options(const ImageStage& stage, ModelInterface& result) {
   const std::vector<Range>& ranges = stage.options.picture_ranges;
   if (!ranges.empty() && ranges.size() != result.pictures().size()) {
-    fail(ErrorCode::invalid_argument, "'{}' takes {} pictures, but ranges for {} were given", stage.model.name(),
-         result.pictures().size(), ranges.size());
+    fail(ErrorCode::invalid_argument, "'{}' takes {} picture{}, but ranges for {} were given", stage.model.name(),
+         result.pictures().size(), result.pictures().size() == 1 ? "" : "s", ranges.size());
   }
   std::size_t index = 0;
   for (std::vector<TensorConvention>& input : result.inputs) {

@@ -116,6 +116,9 @@ bool measure_from(std::int64_t side, Trial& trial, FittedStage& stage) {
         Extent{small->width + gain.width, small->height + gain.height}) {
       continue;
     }
+    // Squares do not show a model that swaps the axes.
+    const auto oblong = trial.output_for({2 * side, side});
+    if (oblong && oblong != Extent{large->width, small->height}) return false;
     stage.geometry.sizing = Sizing::any;
     stage.geometry.x = measured_axis(side, small->width, step, gain.width);
     stage.geometry.y = measured_axis(side, small->height, step, gain.height);

@@ -179,8 +179,8 @@ bool fits(std::size_t bytes, const TileBudget& budget) { return bytes <= budget.
   if (bytes == SIZE_MAX) {
     fail(ErrorCode::out_of_memory, "the device cannot run even the smallest tile, {}x{}", tile.width, tile.height);
   }
-  fail(ErrorCode::out_of_memory, "the memory budget is {} MB, but the smallest tile, {}x{}, needs {} MB",
-       budget.bytes / megabyte, tile.width, tile.height, divide_up(bytes, megabyte));
+  fail(ErrorCode::out_of_memory, "the memory budget is {:.1f} MB, but the smallest tile, {}x{}, needs {} MB",
+       static_cast<double>(budget.bytes) / megabyte, tile.width, tile.height, divide_up(bytes, megabyte));
 }
 
 /// Finds the largest tile area within a budget from a few measurements.

@@ -1,5 +1,6 @@
 #include "ort/library.hpp"
 
+#include <algorithm>
 #include <string_view>
 
 #include "core/fail.hpp"
@@ -43,6 +44,17 @@ ErrorCode error_code(OrtErrorCode code, std::string_view message) {
   }
 }
 
+// Some messages name a line of ONNX Runtime's source and its function's whole signature, which tell a user nothing.
+std::string without_source_location(std::string message) {
+  const std::size_t line = std::min(message.find(".h:"), message.find(".cc:"));
+  const std::size_t start = message.find_last_of(' ', line) + 1;
+  const std::size_t end = message.find(") ", message.find("onnxruntime::", line));
+  if (end == std::string::npos) return message;
+  message.erase(start, end + 2 - start);
+  if (message.compare(start, 6, "const ") == 0) message.erase(start, 6);
+  return message;
+}
+
 }  // namespace
 
 Library::Library() {
@@ -61,7 +73,7 @@ Library::Library() {
 void Library::check(OrtStatus* status) const {
   if (status == nullptr) return;
   const Owned<OrtStatus> owned(status, api_->ReleaseStatus);
-  std::string message = api_->GetErrorMessage(status);
+  std::string message = without_source_location(api_->GetErrorMessage(status));
   message.erase(message.find_last_not_of(" \n") + 1);
   throw Error(error_code(api_->GetErrorCode(status), message), message);
 }

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+import onnx
 import pytest
 
 import networks
@@ -23,7 +25,7 @@ def files(scratch_folder):
     ("line", "cause"),
     [
         ("", "command"),
-        ("upscale in.png", "upscale"),
+        ("upscale in.png", "error: The following arguments were not expected"),
         ("run in.png", "--output"),
         ("run -o out.png", "INPUT"),
         ("run in.png -o out.png -o second.png", "twice"),
@@ -58,6 +60,10 @@ def test_wrong_usage_is_explained(line, cause):
     [
         ("run gone.png -o out.png", "gone.png: No such file"),
         ("run text.png -o out.png", "text.png: it is not a PNG"),
+        ("run text.png gone.png -o new/results/", "text.png"),
+        ("run text.png -o new/../empty", "text.png"),
+        ("run in.png -o results --trace gone/trace.json", "no folder"),
+        ("run in.png -o other.png/results", "cannot make the folder"),
         ("run empty -o results", "empty"),
         ("run in.png -o out.bmp", ".png"),
         ("run in.png -o gone/out.png", "no folder"),
@@ -77,6 +83,19 @@ def test_wrong_usage_is_explained(line, cause):
 )
 def test_bad_input_is_named_and_an_earlier_result_survives(line, cause):
     assert cause in refused(*line.split())
+
+
+def test_eval_leaves_no_folder_when_it_cannot_write():
+    np.save("x.npy", np.eye(2, dtype=np.float32))
+    assert "no folder" in refused("eval", "determinant.onnx", "--input", "x=x.npy", "-o", "new", "--report", "gone/r")
+
+
+def test_an_opset_that_is_too_new_is_named_without_the_source_of_onnx_runtime():
+    model = onnx.load("blur.onnx")
+    model.opset_import[0].version = 99
+    onnx.save(model, "blur.onnx")
+    messages = refused("run", "in.png", "-o", "out.png", "-m", "blur.onnx", "--runtime", "cpu")
+    assert "99" in messages and "onnxruntime::" not in messages
 
 
 @pytest.mark.parametrize("output", ["out.png", "out.jpg", "out.tif", "out.webp"])

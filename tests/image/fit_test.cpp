@@ -126,5 +126,13 @@ TEST(Fit, AModelThatCannotBeAnalysedIsMeasured) {
   EXPECT_LE(difference(run({model}, source), run({make_model(any_rgb, then(blocks, enlarge))}, source)), 1);
 }
 
+TEST(Fit, AModelThatSwapsTheAxesIsRefusedByName) {
+  const Model model = make_model(any_rgb, [](ModelBuilder& builder, const std::string& x) {
+    return builder.node("Transpose", {x}, {{"perm", std::vector<std::int64_t>{0, 1, 3, 2}}});
+  });
+  EXPECT_TRUE(throws([&] { (void)run({model}, noise({10, 7})); }, ErrorCode::invalid_argument,
+                     {model.name(), "size does not follow"}));
+}
+
 }  // namespace
 }  // namespace inframe::test
