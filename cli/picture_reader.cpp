@@ -39,7 +39,7 @@ VImage load(const vips::VSource& source, VipsFailOn fail_on) {
 
 // libvips converts subsampled chroma, and adds an opaque alpha to it. Other YCbCr it hands on as if it were RGB.
 VImage from_ycbcr(const VImage& image, const YCbCrCoding& coding) {
-  const VImage colours = image.extract_band(0, VImage::option()->set("n", 3));
+  VImage colours = image.extract_band(0, VImage::option()->set("n", 3));
   if (image.bands() > coding.samples) return colours;
   if (image.format() != VIPS_FORMAT_UCHAR) fail("it is YCbCr of more than 8 bits; save it as RGB");
 

@@ -61,7 +61,12 @@ PipelineReport report_on(const Session& session, Precision asked) {
 void explain(const Choice& choice, Precision asked, Console& console) {
   for (const Attempt& attempt : choice.attempts) {
     if (attempt.verdict.accepted()) continue;
-    console.note(fmt::format("not using {}: {}", attempt.runtime, attempt.verdict.reason));
+    std::string text = fmt::format("not using {}: {}", attempt.runtime, attempt.verdict.reason);
+    if (!attempt.verdict.nodes.empty()) {
+      const NodeRefusal& first = attempt.verdict.nodes.front();
+      text += fmt::format("; the first is '{}' ({}): {}", first.node, first.op_type, first.reason);
+    }
+    console.note(text);
   }
   const DeviceInfo& device = choice.device->info();
   if (asked != Precision::automatic && !device.chooses_precision) {

@@ -130,6 +130,7 @@ def test_a_list_of_runtimes_falls_back_and_a_single_one_does_not():
     np.save("x.npy", np.float32([[1, 2], [3, 4]]))
     job = ["eval", networks.determinant(), "--input", "x=x.npy", "-o", "out"]
     assert "the_determinant" in refused(*job, "--runtime", "vulkan")
-    assert "not using vulkan" in inframe(*job, "--runtime", "vulkan,cpu", "--report", "report.json").messages
+    messages = inframe(*job, "--runtime", "vulkan,cpu", "--report", "report.json").messages
+    assert "not using vulkan" in messages and "'the_determinant' (Det)" in messages
     assert np.load("out/output_0.npy") == pytest.approx(-2)
     assert [attempt["accepted"] for attempt in read_json("report.json")["attempts"]] == [False, True]
