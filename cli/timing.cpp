@@ -60,9 +60,8 @@ void stream_frames(FrameStream& stream, int frames, const std::function<void(int
   while (stream.in_flight() > 0) take(stream.receive());
 }
 
-// `start` gives the events that end one run, the run's own first. `take` gets that one when all have happened.
-void stream_runs(int runs, const std::function<std::vector<Event>()>& start,
-                 const std::function<void(const Event&)>& take) {
+// `start` gives the events that end one run.
+void stream_runs(int runs, const std::function<std::vector<Event>()>& start) {
   std::deque<std::vector<Event>> in_flight;
   while (runs > 0 || !in_flight.empty()) {
     if (runs > 0 && in_flight.size() < frames_in_flight) {
@@ -71,7 +70,7 @@ void stream_runs(int runs, const std::function<std::vector<Event>()>& start,
       continue;
     }
     for (const Event& event : in_flight.front()) event.wait();
-    take(in_flight.front().front());
+
     in_flight.pop_front();
   }
 }
@@ -105,21 +104,19 @@ Times time_frames(ImagePipeline& pipeline, std::span<const ImageFormat> sources,
     stream.submit();
   };
   const auto submit_own = [&](int frame) { stream.submit(views, results[frame % frames_in_flight].view()); };
-  std::vector<double> device_times;
-  const auto keep_time = [&](const Frame& frame) {
-    if (frame.compute_milliseconds) device_times.push_back(*frame.compute_milliseconds);
-  };
+  std::optional<double> device_ms;
+  const auto keep_time = [&](const Frame& frame) { device_ms = frame.compute_milliseconds; };
   const Round borrowed = [&](int frames) { stream_frames(stream, frames, submit_borrowed, keep_time); };
   const Round copied = [&](int frames) { stream_frames(stream, frames, submit_own, [](const Frame&) {}); };
 
   times.first += time_round(borrowed, 1);
   // A frame's own time is free of the setting up that the first use of each slot brings.
   const double alone_ms = time_round(borrowed, 1);
-  const double estimate_ms = device_times.empty() ? alone_ms : device_times.back();
-  device_times.clear();
+  const double estimate_ms = device_ms.value_or(alone_ms);
   times.streamed = time_a_frame(borrowed, estimate_ms, duration_ms);
   times.ordinary = time_a_frame(copied, estimate_ms, duration_ms);
-  times.gpu = device_times.empty() ? times.streamed : median(device_times);
+  opened.reset();
+  times.gpu = pipeline.time_on_device(sources, static_cast<int>(std::max(duration_ms / times.streamed, 1.0)));
   return times;
 }
 
@@ -139,18 +136,13 @@ Times time_runs(Session& session, const Bindings& inputs, double duration_ms) {
     for (const Tensor& output : outputs.tensors()) events.push_back(to_host(output).written());
     return events;
   };
-  const Round streamed = [&](int runs) { stream_runs(runs, start_from_host, [](const Event&) {}); };
+  const Round streamed = [&](int runs) { stream_runs(runs, start_from_host); };
   times.streamed = time_a_frame(streamed, estimate_ms, duration_ms);
 
   Bindings resident = inputs;
   for (NamedTensor& input : resident) input.tensor = to_device(input.tensor, *session.device());
   const auto start_on_device = [&] { return std::vector{session.run_async(resident).done()}; };
-  std::vector<double> device_times;
-  const auto keep_time = [&](const Event& done) {
-    if (const std::optional<Interval> interval = done.interval()) device_times.push_back(interval->milliseconds());
-  };
-  times.gpu = time_a_frame([&](int runs) { stream_runs(runs, start_on_device, keep_time); }, estimate_ms, duration_ms);
-  if (!device_times.empty()) times.gpu = median(device_times);
+  times.gpu = time_a_frame([&](int runs) { stream_runs(runs, start_on_device); }, estimate_ms, duration_ms);
   return times;
 }
 

@@ -124,12 +124,14 @@ class ImagePipeline {
   void run(const RowSource& source, const RowWriter& write);
   void run(std::span<const RowSource> sources, const RowWriter& write);
 
-  /// Opens a stream of frames. While it lives, run(), profile(), tune() and stream() throw.
+  /// Opens a stream of frames. While it lives, whatever else would run a picture throws.
   [[nodiscard]] FrameStream stream(const ImageFormat& source);
   [[nodiscard]] FrameStream stream(std::span<const ImageFormat> sources);
 
   /// Times each dispatch of one tile of such a picture. Empty if the runtime cannot tell.
   [[nodiscard]] std::vector<StepProfile> profile(std::span<const ImageFormat> sources);
+  /// The mean milliseconds of that many such pictures, run back to back on pixels that stay on the device.
+  [[nodiscard]] double time_on_device(std::span<const ImageFormat> sources, int pictures);
   /// Tunes the kernels on one tile of such a picture; see Executable::tune.
   Tuning tune(std::span<const ImageFormat> sources, std::chrono::milliseconds limit = usual_tuning_limit);
 

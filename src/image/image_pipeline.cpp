@@ -1,6 +1,7 @@
 #include "inframe/image_pipeline.hpp"
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 #include "core/fail.hpp"
@@ -60,7 +61,7 @@ void run_picture(Engine& engine, std::span<const ImageFormat> sources, Feed feed
 std::vector<Tensor> noisy_tile(Engine& engine, std::span<const ImageFormat> sources) {
   std::minstd_rand random(1);
   std::vector<Tensor> inputs;
-  for (const TensorSpec& spec : image::sample_specs(engine.configure(sources, Feed::views).run_inputs)) {
+  for (const TensorSpec& spec : image::sample_specs(engine.configure(sources, Feed::frames).run_inputs)) {
     const Tensor noise(spec.type, spec.shape);
     // Floats whose every byte is at most this are below 1.
     const unsigned most = is_floating(spec.type) ? 0x3b : 0xff;
@@ -127,6 +128,24 @@ FrameStream ImagePipeline::stream(std::span<const ImageFormat> sources) {
 std::vector<StepProfile> ImagePipeline::profile(std::span<const ImageFormat> sources) {
   const std::vector<Tensor> inputs = noisy_tile(idle_engine(), sources);
   return engine_->planner().executable().profile(inputs);
+}
+
+double ImagePipeline::time_on_device(std::span<const ImageFormat> sources, int pictures) {
+  if (pictures < 1) fail(ErrorCode::invalid_argument, "at least 1 picture must be timed, not {}", pictures);
+  const std::vector<Tensor> inputs = noisy_tile(idle_engine(), sources);
+  const std::size_t runs = pictures * engine_->configure(sources, Feed::frames).grid.size();
+  Executable& executable = engine_->planner().executable();
+  const std::vector<Tensor> outputs = executable.run_and_wait(inputs, {}).outputs.get();
+
+  std::array<Event, image::frames_in_flight> in_flight;
+  const auto start = std::chrono::steady_clock::now();
+  for (std::size_t run = 0; run < runs; ++run) {
+    Event& oldest = in_flight.at(run % in_flight.size());
+    oldest.wait();
+    oldest = executable.run(inputs, outputs).done;
+  }
+  for (const Event& run : in_flight) run.wait();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / pictures;
 }
 
 Tuning ImagePipeline::tune(std::span<const ImageFormat> sources, std::chrono::milliseconds limit) {

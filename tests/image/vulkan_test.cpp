@@ -30,6 +30,8 @@ TEST(OnVulkan, TilesAndFramesMatchTheCpuAndAreTimed) {
   EXPECT_EQ(pipeline.report().precision, Precision::fp16);
   EXPECT_EQ(std::ranges::count(pipeline.report().trace, Lane::compute, &TraceSpan::lane), pipeline.report().tiles);
   EXPECT_FALSE(pipeline.profile({&source.format(), 1}).empty());
+  EXPECT_GT(pipeline.time_on_device({&source.format(), 1}, 5), 0);
+  EXPECT_TRUE(throws([&] { (void)pipeline.time_on_device({&source.format(), 1}, 0); }, ErrorCode::invalid_argument));
 
   FrameStream stream = ImagePipeline({model}, on("vulkan")).stream(source.format());
   while (!stream.full()) {
