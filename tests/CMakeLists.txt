@@ -7,6 +7,11 @@ function(inframe_add_tests name)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endfunction()
 
+# The tests spend their time in the library, and optimising them would double the time to build them.
+if(NOT MSVC)
+  add_compile_options(-O0)
+endif()
+
 foreach(part support core graph runtime vulkan kernels tiling image cli readme)
   add_subdirectory(${part})
 endforeach()
