@@ -7,6 +7,7 @@ dependencies:
   # The library
   - libonnx=1.22
   - glslang=16
+  - spirv-tools
   - libvulkan-headers
   - vulkan-memory-allocator
   - fmt
@@ -16,6 +17,7 @@ dependencies:
   - libvulkan-loader
   # The command line (glib and expat complete the pkg-config file of libvips)
   - libvips
+  - libtiff
   - glib
   - expat
   - cli11

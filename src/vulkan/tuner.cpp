@@ -42,7 +42,14 @@ struct Layer {
   std::size_t candidate_count = 0;
   std::vector<std::size_t> dispatches;
   std::vector<std::size_t> tried;
-  StepTuning found;
+  StepTuning found;  ///< Until the choice, its times are multiples of the usual kernel's.
+  double usual_milliseconds = INFINITY;
+
+  [[nodiscard]] double time_in(const std::vector<StepProfile>& steps) const {
+    double milliseconds = 1e-9;
+    for (const std::size_t index : dispatches) milliseconds += steps[index].milliseconds;
+    return milliseconds;
+  }
 };
 
 class Tuner {
@@ -87,20 +94,24 @@ class Tuner {
 
  private:
   void try_candidate(std::size_t candidate) {
-    const std::unique_ptr<Executable> trial = make_trial_(candidate);
+    std::shared_ptr<Executable> trial = make_trial_(candidate);
     std::vector<Tensor> outputs = trial->run_and_wait(inputs_, {}).outputs.get();
     for (Tensor& output : outputs) output = to_host(output);
     if (candidate == 0) {
       right_ = std::move(outputs);
+      usual_ = trial;
     } else if (!std::ranges::equal(outputs, right_, agree)) {
       throw Error(ErrorCode::internal, "their results differ from those of the usual kernels");
     }
-    const std::vector<StepProfile> steps = trial->profile(inputs_);
+    // A GPU's clock sinks while kernels are compiled, so each trial is set against the usual kernels at that time.
+    const std::vector<StepProfile> usual = usual_->profile(inputs_);
+    const std::vector<StepProfile> steps = candidate == 0 ? usual : trial->profile(inputs_);
     if (steps.empty()) throw Error(ErrorCode::unsupported, "the device has no timestamps, so it cannot be tuned");
     for (auto& [key, layer] : layers_) {
       if (candidate >= layer.candidate_count) continue;
-      StepTuning::Trial& result = layer.found.trials.emplace_back(steps[layer.dispatches.front()].kernel);
-      for (const std::size_t index : layer.dispatches) result.milliseconds += steps[index].milliseconds;
+      layer.usual_milliseconds = std::min(layer.usual_milliseconds, layer.time_in(usual));
+      layer.found.trials.push_back(
+          {steps[layer.dispatches.front()].kernel, layer.time_in(steps) / layer.time_in(usual)});
       layer.tried.push_back(candidate);
     }
   }
@@ -108,6 +119,7 @@ class Tuner {
   std::size_t choose(Layer& layer) {
     StepTuning& found = tuning_.steps.emplace_back(std::move(layer.found));
     found.steps = layer.dispatches.size();
+    for (StepTuning::Trial& trial : found.trials) trial.milliseconds *= layer.usual_milliseconds;
     const auto best = std::ranges::min_element(found.trials, {}, &StepTuning::Trial::milliseconds);
     if (best->milliseconds * least_gain < found.trials.front().milliseconds) found.chosen = best - found.trials.begin();
     return layer.tried[found.chosen];
@@ -118,6 +130,7 @@ class Tuner {
   std::map<LayerKey, Layer> layers_;
   std::vector<LayerKey> order_;
   std::size_t rounds_ = 0;
+  std::shared_ptr<Executable> usual_;
   std::vector<Tensor> right_;
   Tuning tuning_;
 };

@@ -85,6 +85,8 @@ class VulkanExecutable final : public Executable {
 
     const auto timestamps =
         std::make_shared<const Timestamps>(device_->context(), Lane::compute, 2 * dispatches.size());
+    bound.addresses.overflow =
+        bound.work.written.emplace_back(device_->allocate_bytes(loaded.overflow_bytes(), Placement::device))->address();
     bound.work.held = {timestamps, bound.replayer->plan()};
     const auto recipe = [&](const Recorder& recorder) { loaded.record(recorder, bound.addresses, timestamps.get()); };
     DeviceClock clock(capabilities.nanoseconds_per_tick);

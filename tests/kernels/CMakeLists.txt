@@ -10,4 +10,7 @@ inframe_add_tests(kernels
   network_test.cpp
   reduction_test.cpp
   sampling_test.cpp
+  spirv_test.cpp
   tuning_test.cpp)
+find_package(SPIRV-Tools CONFIG REQUIRED)
+target_link_libraries(kernels_tests PRIVATE SPIRV-Tools)

@@ -49,6 +49,24 @@ Tensor waves(DataType type, const Shape& shape, double white) {
   return tensor;
 }
 
+/// A head and shoulders against a wall, channels last. Without a person, a mask is all zeros and shows nothing.
+/// On flat colours, ONNX Runtime differs from itself by 1e-3 with its optimisations on and off.
+Tensor bust(const Shape& shape) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution noise(-0.05F, 0.05F);
+  Floats values;
+  for (std::int64_t pixel = 0; pixel < shape[1] * shape[2]; ++pixel) {
+    const std::int64_t row = pixel / shape[2];
+    const auto x = static_cast<double>(pixel % shape[2] - 128);
+    const auto y = static_cast<double>(row);
+    Floats colour{0.85F, 0.85F, 0.85F};
+    if (std::hypot(x / 70, (y - 150) / 62) < 1) colour = {0.1F, 0.15F, 0.3F};
+    if (std::hypot(x / 24, (y - 55) / 32) < 1) colour = {0.8F, 0.55F, 0.45F};
+    for (const float value : colour) values.push_back(value + noise(random));
+  }
+  return Tensor::from(values, shape);
+}
+
 /// The peak signal-to-noise ratio of the pictures as they would be shown.
 double decibels(const Tensor& found, const Tensor& right, double white) {
   const std::vector<double> ours = numbers(found);
@@ -69,7 +87,7 @@ class Corpus : public testing::TestWithParam<Row> {
     if (shape.empty()) GTEST_SKIP() << "too large for a software GPU";
     model = Model::load(corpus() / "models" / row.file);
     const TensorInfo& input = model->inputs().at(0);
-    inputs = {{input.name, waves(input.type, shape, row.white)}};
+    inputs = {{input.name, row.name == "Selfie" ? bust(shape) : waves(input.type, shape, row.white)}};
     right = Session(*model, cpu()).run(inputs)[0];
   }
 

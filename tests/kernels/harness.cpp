@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "core/platform.hpp"
@@ -42,6 +43,11 @@ std::vector<Variant> variants() {
 }
 
 vulkan::Target typical_card() {
+  const auto in_order = [](std::size_t count) {
+    std::vector<std::int32_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+  };
   return {.matrix = vulkan::MatrixShape{16, 16, 16},
           .narrow_matrix = true,
           .subgroup_size = 32,
@@ -52,7 +58,8 @@ vulkan::Target typical_card() {
           .push_words = 64,
           .int64 = true,
           .float16 = true,
-          .can_round_to_even = true};
+          .can_round_to_even = true,
+          .weight_orders = {{8, in_order(128)}, {16, in_order(256)}}};
 }
 
 class Devices final : public testing::Environment {

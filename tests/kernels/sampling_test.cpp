@@ -32,8 +32,10 @@ TEST_P(Pool, StridesAndPads) {
 
 TEST_P(Pool, CeilMode) {
   check([](Case& c) {
+    Integers pads = c.several(4, 0, 1);
+    pads[2] = std::max(pads[2], pads[1]);  // Otherwise ONNX Runtime miscounts the padding.
     const Attributes attributes{
-        {"kernel_shape", Integers{3, 3}}, {"strides", Integers{2, 2}}, {"pads", c.several(4, 0, 1)}, {"ceil_mode", 1}};
+        {"kernel_shape", Integers{3, 3}}, {"strides", Integers{2, 2}}, {"pads", pads}, {"ceil_mode", 1}};
     add(c, picture(c, 1), attributes);
   });
 }
@@ -55,6 +57,7 @@ TEST_P(Pool, AutomaticPads) {
 TEST_P(Pool, OneAndThreeDimensions) {
   check("1", [](Case& c) { add(c, c.input({2, 3, c.side()}), {{"kernel_shape", Integers{3}}}); });
   check("3", [](Case& c) {
+    c.use_opset(18);  // From 19 on, ONNX Runtime miscounts uneven padding in three dimensions.
     add(c, c.input({1, 5, c.side(), 4, c.side()}), {{"kernel_shape", Integers{2, 3, 2}}, {"pads", c.several(6, 0, 1)}});
   });
 }

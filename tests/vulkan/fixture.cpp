@@ -91,6 +91,7 @@ vulkan::Dispatch element_wise(const std::string& body, std::int64_t count, std::
           .nodes = {body},
           .source = R"(#version 460
 #extension GL_EXT_buffer_reference : require
+#extension GL_EXT_control_flow_attributes : require
 #extension GL_KHR_shader_subgroup_basic : require
 layout(local_size_x = 64) in;
 layout(buffer_reference, buffer_reference_align = 4) buffer Floats { float at[]; };

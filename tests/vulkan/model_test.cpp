@@ -26,8 +26,9 @@ TEST_F(Models, TheVerdictNamesTheNodesThatCannotRun) {
 TEST_F(Models, AChainIsCompiledAsOne) {
   const Chain chain{{"x"}, {{unary("Neg"), {"x"}, {"negated"}}, {unary("Relu"), {"negated"}, {"y"}}}, {"y"}};
   const Tensor input = upload({-2, 3});
+  const auto executable = device->prepare_chain(chain, {});
   const int before = driver().submissions;
-  const Tensor output = start(*device->prepare_chain(chain, {}), input);
+  const Tensor output = start(*executable, input);
   EXPECT_EQ(driver().submissions - before, 1);
   EXPECT_EQ(download(output), (Values{2, 0}));
 }

@@ -23,6 +23,11 @@ TEST(Queues, CopiesPreferTransferQueuesThenComputeQueuesAndNeverVideoOnes) {
   EXPECT_EQ(chosen({{transfer, 1}, {general, 2}}), "compute 1.0, upload 1.1, download 0.0");
 }
 
+TEST(Queues, KernelsPreferAQueueThatCannotDrawIfItHasTimestamps) {
+  EXPECT_EQ(chosen({{general, 16, 64}, {transfer, 2, 64}, {compute, 8, 64}}), "compute 2.0, upload 1.1, download 1.0");
+  EXPECT_EQ(chosen({{general, 1, 64}, {compute, 1, 0}}, true), "compute 0.0, upload 0.0, download 0.0");
+}
+
 TEST(Queues, LanesShareWhereThereAreTooFew) {
   EXPECT_EQ(chosen({{general, 2}}), "compute 0.0, upload 0.0, download 0.1");
   EXPECT_EQ(chosen({{general, 1}, {video, 1}}), "compute 0.0, upload 0.0, download 0.0");

@@ -40,7 +40,26 @@ TEST_F(Shaders, ACompileErrorQuotesItsLine) {
   const auto executable =
       prepare([](std::int64_t count) { return steps({twice, "y.at[i] = nonsense;", add_one}, count); });
   EXPECT_TRUE(throws([&] { std::ignore = start(*executable, upload({1})); }, ErrorCode::internal,
-                     {"element wise", "undeclared identifier", "10 | y.at[i] = nonsense;"}));
+                     {"element wise", "undeclared identifier", "11 | y.at[i] = nonsense;"}));
+}
+
+TEST_F(Shaders, LoopsThatAreWrittenOutKeepTheirMeaning) {
+  const auto executable = prepare([](std::int64_t count) {
+    return steps({R"(float sum = 0.0;
+      [[unroll]] for (int a = 1; a < 6; a += 2) {
+        [[unroll]] for (uint b = 0; b < 3; b++) {
+          if (b == 1 && a > 1) continue;
+          sum += a * 10 + b;
+        }
+        [[unroll]] for (int c = 0; c < a; c++) sum += 1000.0;
+      }
+      [[unroll]] for (int d = 0; d < 9; d++) { if (d == 2) break; sum += 0.25; }
+      [[unroll]] for (int e = 0; e < 9; e++) { sum += 0.125; e += 4; }
+      [[unroll]] for (int f = 0; f < 0; f++) sum = 0.0;
+      y.at[i] = sum;)"},
+                 count);
+  });
+  EXPECT_EQ(download(start(*executable, upload({0}))), Values{33 + 62 + 102 + 9000 + 0.5 + 0.25});
 }
 
 TEST_F(Shaders, EqualSourcesAreCompiledOnce) {

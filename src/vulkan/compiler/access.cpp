@@ -47,10 +47,10 @@ std::string Access::real_lanes(ValueId value, Lanes lanes, const Coordinates& at
 Coordinates Access::reshaped(ValueId from, ValueId to, const Coordinates& at, Axis lane_axis) {
   Coordinates result(graph_.shape(to).size(), "0");
   for (const Segment& segment : reshape_segments(graph_.shape(from), graph_.shape(to))) {
-    // What channels are split into or merged from counts as channels too.
+    // What channels are split into or merged from counts as channels too, and so do the sides of small blocks.
     const bool literal = std::ranges::count(segment.from, lane_axis) != 0;
     const auto extent = [&](ValueId value, std::size_t axis) {
-      return size(value, axis, literal ? Axis(axis) : std::nullopt);
+      return size(value, axis, literal || graph_.shape(value)[axis] <= pack_width ? Axis(axis) : std::nullopt);
     };
     std::string index = fmt::format("uint({})", at[segment.from.front()]);
     for (const std::size_t axis : segment.from | std::views::drop(1)) {
@@ -99,10 +99,41 @@ std::string Access::offset(ValueId value, Lanes lanes, const Coordinates& at) {
   return index.empty() ? "0" : index;
 }
 
+bool Access::stage_as_vector(ValueId value, Axis axis) {
+  constexpr std::int64_t longest = 256;
+  const std::int64_t count = element_count(graph_.shape(value));
+  if (spare_shared_bytes_ == 0 || !has_whole_packs(value, axis) ||
+      schedule_.storage[value]->type != DataType::float32 || count != graph_.shape(value)[*axis] || count > longest) {
+    return false;
+  }
+  if (vector_quads_.contains(value)) return true;
+  const std::int64_t entries = round_up(count, pack_width);
+  if (entries * 4 > spare_shared_bytes_) return false;
+  spare_shared_bytes_ -= entries * 4;
+  vector_quads_[value] = entries / 4;
+  shader_.add_global("shared vec4", fmt::format("{}_vector[{}]", name(value), entries / 4));
+  return true;
+}
+
+void Access::write_stage_vectors() {
+  std::string text;
+  for (const auto& [value, quads] : vector_quads_) {
+    text += fmt::format(
+        "  [[unroll]] for (uint first = 0; first < {0}; first += THREADS) {{\n    const uint i = first + "
+        "gl_LocalInvocationID.x;\n"
+        "    if (i < {0}) {1}_vector[i] = QuadsIn({2}).at[i];\n  }}\n",
+        quads, name(value), address(value, false));
+  }
+  shader_.add_function("void stage_vectors()", text);
+}
+
 std::string Access::load(ValueId value, Lanes lanes, const Coordinates& at) {
   const DataType stored = schedule_.storage[value]->type;
   const std::string memory = address(value, false);
   const std::string index = offset(value, lanes, at);
+  if (lanes.form == Form::pack && stage_as_vector(value, lanes.axis)) {
+    return fmt::format("from_quads({0}_vector[2 * {1}], {0}_vector[2 * {1} + 1])", name(value), index);
+  }
   if (lanes.form == Form::halves) return fmt::format("uvec4[1](WordsIn({}).at[{}])", memory, index);
   if (lanes.form == Form::pack) return fmt::format("load_{}({}, {})", to_string(stored), memory, index);
   const GlslType& glsl = glsl_type(stored);

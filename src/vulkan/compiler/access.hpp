@@ -59,7 +59,15 @@ class Access {
   /// Statements that store the entry or pack in `variable`.
   std::string store(graph::ValueId value, Lanes lanes, const Coordinates& at, const std::string& variable);
 
+  /// From now on, short vectors of channels are loaded from a copy in shared memory, while those bytes last. A load
+  /// from global memory would wait behind those that fetch the next pixels.
+  void offer_shared_memory(std::int64_t bytes) { spare_shared_bytes_ = bytes; }
+  [[nodiscard]] std::int64_t spare_shared_bytes() const { return spare_shared_bytes_; }
+  /// Writes `void stage_vectors()`, which makes those copies.
+  void write_stage_vectors();
+
  private:
+  [[nodiscard]] bool stage_as_vector(graph::ValueId value, Axis axis);
   std::string address(graph::ValueId value, bool written);
   std::string offset(graph::ValueId value, Lanes lanes, const Coordinates& at);
 
@@ -67,6 +75,8 @@ class Access {
   const Schedule& schedule_;
   Shader& shader_;
   std::map<graph::ValueId, std::size_t> numbers_;
+  std::int64_t spare_shared_bytes_ = 0;
+  std::map<graph::ValueId, std::int64_t> vector_quads_;
 };
 
 /// "i0", "i1" and so on.

@@ -12,6 +12,8 @@ namespace {
 
 /// Starting a strip, with its weights, takes about as long as this many lines.
 constexpr std::int64_t strip_start_lines = 4;
+/// Writing out the products of more taps than this takes a driver seconds to compile.
+constexpr std::int64_t most_unrolled_taps = 36;
 
 /// Tall strips waste the least on starting, but the last wave of workgroups should not leave the device half idle.
 std::int64_t strip_height(const MatrixLayer& layer, const Division& division) {
@@ -34,7 +36,7 @@ std::string describe(const MatrixLayer& layer, const Division& division) {
   std::string text = fmt::format("{} {}, {} subgroups of {}", division.strip ? "conv_strip" : "conv_matrix",
                                  to_string(layer.tile(division)), division.subgroups(), division.blocks);
   if (division.split > 1) text += fmt::format(", split {}", division.split);
-  if (division.ahead > 1) text += fmt::format(", {} ahead", division.ahead);
+  if (division.ahead > 0) text += fmt::format(", {} ahead", division.ahead);
   if (division.strip) text += fmt::format(", to {} rows", division.tallest);
   return text;
 }
@@ -47,7 +49,10 @@ Launch write_matrix_conv(const Kernel& kernel) {
   const Division& division = divisions.at(kernel.candidate);
   ConvTile tile = layer.tile(division);
   Shader& shader = kernel.shader;
+  kernel.access.offer_shared_memory(vector_bytes);
   write_window(kernel, Form::halves);
+  kernel.access.write_stage_vectors();
+  const MatrixLayer::Fetches fetches = layer.fetches(division);
   shader.define({{"THREADS", layer.threads(division)},
                  {"SUBGROUP_SIZE", kernel.target.subgroup_size},
                  {"MATRIX_PIXELS", layer.matrix.rows},
@@ -63,21 +68,20 @@ Launch write_matrix_conv(const Kernel& kernel) {
                  {"POOLS", layer.pools},
                  {"ORDERED_WEIGHTS", kernel.node.attributes.integer("ordered", 0)},
                  {"PATCH_HEIGHT", layer.patch_height(division)},
+                 {"RUN", fetches.run},
+                 {"RUNS", fetches.runs},
+                 {"FETCHES", fetches.count},
                  {"PIXEL_WORDS", layer.pixel_words(division)},
                  {"SPILL_START", layer.spill_start(division)},
                  {"SPILL_ROW_WORDS", layer.spill_row_words()},
                  {"SHARED_WORDS", layer.shared_words(division)}});
-  const std::int64_t turns =
-      divide_up(division.blocks * layer.matrix.rows * layer.matrix.columns / pack_width, kernel.target.subgroup_size);
-  shader.define({{"TURNS", turns}});
-  shader.define_loop("EACH_TURN", turns);
   if (division.strip) {
     tile.height = strip_height(layer, division);
     shader.integer("TILE_HEIGHT", tile.height);
-    shader.define_loop("EACH_LINE", layer.patch_height(division));
   } else {
     shader.define({{"TILE_HEIGHT", tile.height}});
-    shader.define_loop("EACH_ROW", division.rows);
+    const bool is_long = division.ahead <= 1 && layer.steps(division) * layer.window[0].taps > most_unrolled_taps;
+    shader.define("STEP_LOOP", is_long ? "[[dont_unroll]]" : "LONG_LOOP");
   }
   Launch launch = write_tiles(kernel, tile, division.strip ? "conv_strip.comp" : "conv_matrix.comp");
   launch.cooperative_matrices = true;

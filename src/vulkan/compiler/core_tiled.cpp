@@ -44,7 +44,7 @@ Division divide(const Kernel& kernel, const Window& window, Division wish) {
 Launch write_tiled_conv(const Kernel& kernel) {
   const Window window = window_of(kernel.graph, kernel.node);
   std::vector<Division> divisions;
-  for (const Division& wish : {Division{8, 4}, {4, 4}, {8, 2}, {8, 8, 256}, {8, 4, 256}, {2, 4}, {16, 4}}) {
+  for (const Division& wish : {Division{8, 4}, {4, 4}, {8, 2}, {8, 8, 256}, {2, 4}}) {
     const Division division = divide(kernel, window, wish);
     if (std::ranges::count(divisions, division) == 0) divisions.push_back(division);
   }

@@ -70,6 +70,7 @@ class Fuser {
   [[nodiscard]] double reads_of_each_entry(const Node& node, std::size_t input) const {
     if (is_broadcast(node, input)) return broadcast_reads;
     if (node.op == "Repeat") return static_cast<double>(node.attributes.integer("times"));
+    if (node.op == "MatrixConv") return 2;  // Tiles overlap, and each tile of channels loads the pixels again.
     if (node.op != "Pool" && node.op != "DepthwiseConv") return taps(node);
     double reads = 1;
     for (const WindowAxis& axis : window_of(graph_, node)) {

@@ -56,8 +56,11 @@ std::string Loads::read_operand(const Node& node, std::size_t input, Lanes lanes
   if (!fetched_ || fetched_->value != node.inputs[input]) return read_input(node, input, lanes, own);
 
   const Request fetched = *std::exchange(fetched_, std::nullopt);  // A store may read the same value, from memory.
+  const std::int64_t spare = access_.spare_shared_bytes();
+  access_.offer_shared_memory(0);  // The first start_load() comes before the vectors are staged.
   const std::string held =
       fmt::format("(fetched_pack = starting_load ? {} : fetched_pack)", read(fetched.value, fetched.lanes, own));
+  access_.offer_shared_memory(spare);
   return fetched.lanes.form == Form::halves ? fmt::format("from_halves({}[0])", held) : held;
 }
 
@@ -92,7 +95,12 @@ void Loads::write_split_load(ValueId value, std::size_t lane_axis) {
   const bool split = fetched_.has_value();
   shader.define("Fetched", split ? access_.type(fetched_->value, fetched_->lanes) : "uvec4");
   if (split) shader.add_global("Fetched", "fetched_pack");
+  shader.define({{"SPLITS_LOAD", split}});
+  // The first start_load() comes before the vectors are staged.
+  const std::int64_t spare = access_.spare_shared_bytes();
+  if (!split) access_.offer_shared_memory(0);
   const std::string whole = read(value, {Form::halves, lane_axis}, at) + "[0]";
+  if (!split) access_.offer_shared_memory(spare);
   shader.add_function(
       fmt::format("Fetched start_load({})", declarations(at)),
       split ? fmt::format("  starting_load = true;\n  {};\n  starting_load = false;\n  return fetched_pack;\n", whole)

@@ -48,14 +48,14 @@ void pair_taps(Graph& graph, Convolution& convolution) {
   convolution.window[1].dilation = 2;
 }
 
-/// Where the input joins whole packs of channels with ragged parts, such as a U-Net's picture, each run of those is
+/// Where the input joins ragged parts, such as pictures, each run of those is
 /// stored first, as whole packs. Otherwise every load of the convolution would branch into gathering single entries.
 void store_ragged_parts(Graph& graph, Convolution& convolution) {
   const graph::Node* concat = graph.producer(convolution.x);
   if (concat == nullptr || concat->op != "Concat" || concat->attributes.integer("axis") != 1) return;
   const std::vector<ValueId> given = concat->inputs;
   const auto is_whole = [&](ValueId part) { return graph.shape(part)[1] % pack_width == 0; };
-  if (std::ranges::all_of(given, is_whole) || std::ranges::none_of(given, is_whole)) return;
+  if (std::ranges::all_of(given, is_whole)) return;
 
   const graph::Attributes along_channels{{"axis", std::int64_t{1}}};
   std::vector<ValueId> parts;
@@ -93,8 +93,8 @@ ValueId add_core(const Lowering& lowering, Convolution convolution, bool depthwi
   const WindowAxis across = convolution.window[1];
   const bool paired = matrices && lowering.target.matrix->depth == 2 * pack_width && weights[1] <= pack_width &&
                       across.taps > 1 && across.dilation == 1;
-  if (paired) pair_taps(graph, convolution);
   if (matrices && convolution.groups == 1) store_ragged_parts(graph, convolution);
+  if (paired) pair_taps(graph, convolution);
 
   graph::Attributes attributes = attributes_of(convolution.window);
   ValueId packed = 0;

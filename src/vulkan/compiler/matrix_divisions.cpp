@@ -25,18 +25,15 @@ std::int64_t largest_divisor(std::int64_t of, std::int64_t most) {
 }
 
 struct StripWish {
-  std::int64_t blocks;
   std::int64_t subgroups = usual_subgroups;
-  std::int64_t least_rows = 2;
   std::int64_t tallest = 128;
 };
 
 std::optional<Division> divide_into_strips(const MatrixLayer& layer, const StripWish& wish) {
-  if (layer.window[0].outputs == 1 || layer.output_blocks % wish.blocks != 0) return std::nullopt;
+  if (layer.window[0].outputs == 1 || !layer.kernel.options.resident_weights) return std::nullopt;
   Division division{.strip = true,
-                    .rows = round_up(wish.least_rows, layer.ring()),
-                    .blocks = wish.blocks,
-                    .deep = subgroups_deep(layer, wish.blocks, wish.subgroups),
+                    .rows = round_up<std::int64_t>(2, layer.ring()),
+                    .deep = subgroups_deep(layer, 1, wish.subgroups),
                     .chunk_blocks = layer.input_blocks,
                     .tallest = wish.tallest};
   division.across = wish.subgroups / division.deep;
@@ -44,11 +41,11 @@ std::optional<Division> divide_into_strips(const MatrixLayer& layer, const Strip
 }
 
 struct TileWish {
-  std::int64_t blocks;
-  std::int64_t rows;
+  std::int64_t blocks = 2;
+  std::int64_t rows = 4;
   std::int64_t subgroups = usual_subgroups;
-  std::int64_t chunk_blocks = 2;
-  std::int64_t ahead = 2;
+  std::int64_t chunk_blocks = 1;
+  std::int64_t ahead = 0;
 };
 
 /// Gives up parts of the wish until the rest fits.
@@ -79,7 +76,7 @@ Division divide_into_tiles(const MatrixLayer& layer, const TileWish& wish) {
     }
   }
   Division eager = division;
-  eager.ahead = largest_divisor(layer.steps(division), wish.ahead);
+  eager.ahead = wish.ahead;
   return layer.fits(eager) ? eager : division;
 }
 
@@ -125,7 +122,7 @@ std::optional<Division> with_best_chunk(const MatrixLayer& layer, Division divis
 
 std::vector<Division> list_small_divisions(const MatrixLayer& layer) {
   constexpr std::int64_t most_matrices_a_multiprocessor = 32;
-  constexpr std::size_t most_listed = 16;
+  constexpr std::size_t most_listed = 8;
   const std::int64_t matrices = tiles_a_row(layer.kernel, layer.tile({})) * layer.window[0].outputs;
   if (matrices > most_matrices_a_multiprocessor * layer.multiprocessors()) return {};
 
@@ -149,39 +146,28 @@ std::vector<Division> list_small_divisions(const MatrixLayer& layer) {
 }
 
 std::vector<Division> list_divisions(const MatrixLayer& layer) {
-  const Kernel& kernel = layer.kernel;
-  std::vector<Division> divisions = kernel.may_suit_size ? list_small_divisions(layer) : std::vector<Division>();
-  const bool small = !divisions.empty();
-  const auto add = [&](const std::optional<Division>& division) {
-    if (division && std::ranges::count(divisions, *division) == 0) divisions.push_back(*division);
-  };
-  if (kernel.options.resident_weights) {
-    for (const StripWish& wish : {StripWish{2}, {1}}) add(divide_into_strips(layer, wish));
-  }
-  add(divide_into_tiles(layer, {2, 8}));
-  if (small) return divisions;
+  std::vector<Division> divisions = layer.kernel.may_suit_size ? list_small_divisions(layer) : std::vector<Division>();
+  if (!divisions.empty()) return divisions;
 
-  if (kernel.options.resident_weights) {
-    for (const StripWish& wish :
-         {StripWish{3}, {4}, {2, 8}, {1, 8}, {2, 2}, {1, 2}, {2, 4, 4}, {1, 4, 4}, {2, 4, 2, 32}, {1, 4, 2, 32}}) {
-      add(divide_into_strips(layer, wish));
-    }
+  // Strips win where one workgroup has all the output channels, and its subgroups fill a multiprocessor evenly.
+  const std::int64_t blocks = layer.output_blocks;
+  const auto strips = usual_subgroups % blocks == 0
+                          ? divide_into_strips(layer, {.subgroups = blocks == 1 ? 2 : usual_subgroups})
+                          : std::nullopt;
+  const bool wide = blocks > usual_subgroups;
+  const TileWish tiles{.chunk_blocks = wide && blocks % 2 == 1 ? 2 : 1,
+                       .ahead = wide || layer.window[0].taps > 3 ? 0 : 1};
+  divisions.push_back(strips ? *strips : divide_into_tiles(layer, tiles));
+
+  const auto add = [&](const std::optional<Division>& division) {
+    if (division && layer.fits(*division) && std::ranges::count(divisions, *division) == 0)
+      divisions.push_back(*division);
+  };
+  for (const TileWish& wish :
+       {TileWish{}, {.ahead = 1}, {.rows = 8}, {.chunk_blocks = 2}, {.blocks = 1, .subgroups = 7}}) {
+    add(divide_into_tiles(layer, wish));
   }
-  for (const TileWish& wish : {TileWish{2, 4},
-                               {1, 8},
-                               {4, 4},
-                               {3, 4},
-                               {7, 2},
-                               {2, 8, 8},
-                               {2, 4, 8},
-                               {1, 8, 8},
-                               {2, 8, 4, 2, 1},
-                               {2, 8, 4, 1, 3},
-                               {2, 8, 4, 4},
-                               {2, 4, 4, 4, 3}}) {
-    const Division division = divide_into_tiles(layer, wish);
-    if (layer.fits(division)) add(division);
-  }
+  for (const StripWish& wish : {StripWish{}, {.subgroups = 2}, {.tallest = 32}}) add(divide_into_strips(layer, wish));
   return divisions;
 }
 

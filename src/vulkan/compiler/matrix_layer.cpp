@@ -56,44 +56,62 @@ std::int64_t MatrixLayer::steps(const Division& division) const {
   return division.chunk_blocks / division.split * (division.whole_window ? window[1].taps : 1);
 }
 
+MatrixLayer::Fetches MatrixLayer::fetches(const Division& division) const {
+  const std::int64_t lines = patch_height(division);
+  const std::int64_t line_packs = patch_packs(division) / lines;
+  std::int64_t run = std::min(line_packs, threads(division));
+  while (threads(division) % run != 0) --run;
+  const std::int64_t runs = line_packs / run;
+  return {run, runs,
+          runs * divide_up(lines, threads(division) / run) +
+              divide_up((line_packs - runs * run) * lines, threads(division))};
+}
+
 // An odd count keeps the rows of a matrix in different banks of shared memory.
 std::int64_t MatrixLayer::pixel_words(const Division& division) const {
   return (tile(division).chunk / pack_width) | 1;
 }
 
-// A strip stores while it has two patches in use; a tile only when it is done with its one.
+std::int64_t MatrixLayer::patch_words(const Division& division) const {
+  return patch_height(division) * tile(division).patch_width(window) * pixel_words(division);
+}
+
+// A strip stores while its patch is in use; a tile only when it is done with it.
 std::int64_t MatrixLayer::spill_start(const Division& division) const {
-  return division.strip ? 2 * patch_height(division) * tile(division).patch_width(window) * pixel_words(division) : 0;
+  return division.strip ? patch_words(division) : 0;
 }
 
 std::int64_t MatrixLayer::shared_words(const Division& division) const {
-  const std::int64_t spilled = division.subgroups() * division.blocks * (division.split > 1 ? division.rows : 1);
-  return std::max(patch_height(division) * tile(division).patch_width(window) * pixel_words(division),
-                  spill_start(division) + spilled * matrix.rows * spill_row_words());
+  const std::int64_t spilled = division.subgroups() * (division.split > 1 ? division.rows * division.blocks : 1);
+  return std::max(patch_words(division), spill_start(division) + spilled * matrix.rows * spill_row_words());
 }
 
 std::int64_t MatrixLayer::registers(const Division& division) const {
   const std::int64_t column_taps = division.whole_window ? window[0].taps : 1;
-  const std::int64_t weights = column_taps * (division.strip ? window[1].taps * input_blocks : division.ahead);
+  const std::int64_t weights =
+      column_taps * (division.strip ? window[1].taps * input_blocks : std::max<std::int64_t>(division.ahead, 1));
   const std::int64_t sums = (division.strip ? ring() : division.rows) + (pools ? 1 : 0);
   const std::int64_t matrix_words = weights * matrix.depth * matrix.columns / 2 + sums * matrix.rows * matrix.columns;
-  const std::int64_t fetches = divide_up(patch_packs(division), threads(division));
-  return division.blocks * matrix_words / kernel.target.subgroup_size + 4 * fetches + working_registers;
+
+  return division.blocks * matrix_words / kernel.target.subgroup_size + 4 * fetches(division).count + working_registers;
 }
 
 bool MatrixLayer::fits(const Division& division) const {
   const Target& target = kernel.target;
   const bool can_pool = division.split == 1 && (division.strip || division.rows % 2 == 0);
-  return shared_words(division) * word_bytes <= target.shared_bytes && registers(division) <= target.registers &&
-         threads(division) <= target.most_threads && resident(division) > 0 && (can_pool || !pools);
+  return shared_words(division) * word_bytes + vector_bytes <= target.shared_bytes &&
+         registers(division) <= target.registers && threads(division) <= target.most_threads &&
+         resident(division) > 0 && (can_pool || !pools);
 }
 
 std::int64_t MatrixLayer::multiprocessors() const {
   return kernel.target.multiprocessors > 0 ? kernel.target.multiprocessors : usual_multiprocessors;
 }
 
+// A multiprocessor is taken to have twice the shared memory that one workgroup may use.
 std::int64_t MatrixLayer::resident(const Division& division) const {
-  return register_file / (registers(division) * threads(division));
+  return std::min(register_file / (registers(division) * threads(division)),
+                  2 * kernel.target.shared_bytes / (shared_words(division) * word_bytes + vector_bytes / 4));
 }
 
 }  // namespace inframe::vulkan

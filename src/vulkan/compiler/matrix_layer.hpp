@@ -18,13 +18,16 @@ struct Division {
   std::int64_t deep = 1;
   std::int64_t split = 1;
   std::int64_t chunk_blocks = 1;
-  std::int64_t ahead = 1;
+  std::int64_t ahead = 0;
   std::int64_t tallest = 128;  ///< The most rows in a strip.
   bool whole_window = true;
 
   [[nodiscard]] std::int64_t subgroups() const { return across * down * deep * split; }
   bool operator==(const Division&) const = default;
 };
+
+/// Shared memory for biases and other vectors of channels.
+inline constexpr std::int64_t vector_bytes = 2560;
 
 struct MatrixLayer {
   explicit MatrixLayer(const Kernel& source);
@@ -35,12 +38,21 @@ struct MatrixLayer {
   [[nodiscard]] std::int64_t ring() const;
   [[nodiscard]] std::int64_t patch_height(const Division& division) const;
   [[nodiscard]] std::int64_t patch_packs(const Division& division) const;
+  /// See find_place() in fetch.glsl.
+  struct Fetches {
+    std::int64_t run;
+    std::int64_t runs;
+    std::int64_t count;
+  };
+  [[nodiscard]] Fetches fetches(const Division& division) const;
   /// How many patches a tile goes through, and how many sets of weights a subgroup loads for each.
   [[nodiscard]] std::int64_t stages(const Division& division) const;
   [[nodiscard]] std::int64_t steps(const Division& division) const;
 
   [[nodiscard]] std::int64_t pixel_words(const Division& division) const;
-  [[nodiscard]] std::int64_t spill_row_words() const { return matrix.columns / 4 + 1; }
+  [[nodiscard]] std::int64_t patch_words(const Division& division) const;
+  /// Rows this far apart are written without bank conflicts.
+  [[nodiscard]] std::int64_t spill_row_words() const { return (matrix.columns / 4) | 2; }
   [[nodiscard]] std::int64_t spill_start(const Division& division) const;
   [[nodiscard]] std::int64_t shared_words(const Division& division) const;
 

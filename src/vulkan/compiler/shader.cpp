@@ -40,16 +40,6 @@ void Shader::define(std::string_view name, std::string_view text) {
   constants_ += fmt::format("#define {} {}\n", name, text);
 }
 
-void Shader::define_loop(std::string_view name, std::int64_t count) {
-  std::string text;
-  if (target_.software) {
-    text = fmt::format("[[dont_unroll]] for (int index = 0; index < {}; index++) statement;", count);
-  } else {
-    for (std::int64_t i = 0; i < count; ++i) text += fmt::format("{{ const int index = {}; statement; }} ", i);
-  }
-  define(fmt::format("{}(index, statement)", name), text);
-}
-
 std::string Shader::parameter(const std::string& name, std::string_view conversion,
                               std::initializer_list<std::uint32_t> words) {
   if (parameters_.contains(name)) return name;

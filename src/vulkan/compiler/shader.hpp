@@ -24,10 +24,6 @@ class Shader {
   void define(std::initializer_list<std::pair<std::string_view, std::int64_t>> constants);
   void define(std::string_view name, std::string_view text);
 
-  /// Defines the macro `name(index, statement)`, a loop from 0 to `count` that is written out. For loops that index
-  /// matrices and hold a store: NVIDIA's driver ignores [[unroll]] on those, and keeps the matrices in memory.
-  void define_loop(std::string_view name, std::int64_t count);
-
   // Each of these makes `name` a run-time parameter, unless it is one already, and returns the name.
   std::string integer(const std::string& name, std::int64_t value);
   std::string number(const std::string& name, float value);

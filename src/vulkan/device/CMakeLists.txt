@@ -1,9 +1,11 @@
 find_package(VulkanHeaders CONFIG REQUIRED)
 find_package(glslang CONFIG REQUIRED)
+find_package(SPIRV-Tools CONFIG REQUIRED)
 find_path(INFRAME_VMA_INCLUDE_DIR vma/vk_mem_alloc.h REQUIRED)
 
 target_sources(inframe PRIVATE
   adapter.cpp api.cpp arena_parts.cpp commands.cpp constants.cpp disk_cache.cpp glsl.cpp instance.cpp loaded_plan.cpp
-  memory.cpp pipelines.cpp queues.cpp replayer.cpp scheduler.cpp shader_dump.cpp timestamps.cpp)
+  memory.cpp pipelines.cpp queues.cpp replayer.cpp scheduler.cpp shader_dump.cpp timestamps.cpp
+  unroll.cpp)
 target_include_directories(inframe SYSTEM PRIVATE "${INFRAME_VMA_INCLUDE_DIR}")
-target_link_libraries(inframe PRIVATE Vulkan::Headers glslang::glslang glslang::glslang-default-resource-limits)
+target_link_libraries(inframe PRIVATE Vulkan::Headers glslang::glslang glslang::glslang-default-resource-limits SPIRV-Tools)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "vulkan/device/all_cores.hpp"
+
 namespace inframe::vulkan {
 namespace {
 
@@ -13,6 +15,12 @@ constexpr std::size_t batch_bytes = std::size_t{256} << 20;
 
 std::vector<SharedAllocation> ConstantStore::load(std::span<const Block> blocks) {
   const std::scoped_lock lock(mutex_);
+  std::vector<const Block*> missing;
+  for (const Block& block : blocks) {
+    if (block.space == Space::constant && !resident_.find(block.constant.key())) missing.push_back(&block);
+  }
+  for_each_on_all_cores(missing.size(), [&](std::size_t job) { static_cast<void>(missing[job]->constant.tensor()); });
+
   std::vector<SharedAllocation> memory(blocks.size());
   std::map<graph::ConstantKey, SharedAllocation> fresh;
   std::vector<Upload> batch;

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "core/fail.hpp"
+#include "vulkan/device/unroll.hpp"
 
 namespace inframe::vulkan {
 namespace {
@@ -50,12 +51,13 @@ std::vector<std::uint32_t> compile_glsl(const std::string& source, std::string_v
 
   std::vector<std::uint32_t> words;
   glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words);
-  return words;
+  return unroll_loops(words);
 }
 
 std::string glsl_compiler_identity() {
   const glslang::Version version = glslang::GetVersion();
-  return fmt::format("glslang {}.{}.{}{} for SPIR-V 1.6", version.major, version.minor, version.patch, version.flavor);
+  return fmt::format("glslang {}.{}.{}{} for SPIR-V 1.6, unrolled", version.major, version.minor, version.patch,
+                     version.flavor);
 }
 
 }  // namespace inframe::vulkan

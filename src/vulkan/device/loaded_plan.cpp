@@ -23,7 +23,7 @@ std::size_t spilled_words(const Dispatch& dispatch, std::uint32_t push_words) {
 }
 
 std::size_t scratch_bytes(const Plan& plan, std::uint32_t push_words) {
-  std::size_t bytes = padded_bytes(plan.overflow_nodes.size());
+  std::size_t bytes = 0;
   for (const Dispatch& dispatch : plan.dispatches) bytes += padded_bytes(spilled_words(dispatch, push_words));
   return bytes;
 }
@@ -80,13 +80,12 @@ VkDeviceAddress LoadedPlan::address_of(std::size_t block, const Addresses& addre
     case Space::constant: return constants_[block]->address();
     case Space::overflow: break;
   }
-  return scratch_ ? scratch_->address() : 0;
+  return addresses.overflow;
 }
 
-/// Clears the overflow words and fills the tables. Returns the push constants of each dispatch.
+/// Fills the tables. Returns the push constants of each dispatch.
 std::vector<Words> LoadedPlan::record_scratch(const Recorder& recorder, const Addresses& addresses) const {
-  if (overflow_bytes() != 0) recorder.vk.vkCmdFillBuffer(recorder.commands, scratch_->buffer(), 0, overflow_bytes(), 0);
-  std::size_t table = padded_bytes(plan_.overflow_nodes.size());
+  std::size_t table = 0;
   std::vector<Words> pushed;
   for (const Dispatch& dispatch : plan_.dispatches) {
     Words& words = pushed.emplace_back(dispatch.parameters);
@@ -120,13 +119,6 @@ void LoadedPlan::record(const Recorder& recorder, const Addresses& addresses, co
     vk.vkCmdDispatch(commands, dispatch.workgroups[0], dispatch.workgroups[1], dispatch.workgroups[2]);
     if (timestamps != nullptr) timestamps->write(commands, 2 * step + 1);
   }
-}
-
-void LoadedPlan::record_overflow_report(const Recorder& recorder, const Allocation& report) const {
-  // The transfer stage is among the sources for the sake of the words that only the fill wrote.
-  recorder.barrier({kernel_scope.stages | transfer_scope.stages, kernel_scope.accesses | transfer_scope.accesses},
-                   transfer_scope);
-  recorder.copy(*scratch_, 0, report, overflow_bytes());
 }
 
 void LoadedPlan::check_overflow_report(const Allocation& report) const {

@@ -17,6 +17,8 @@ struct Addresses {
   std::vector<VkDeviceAddress> inputs;
   std::vector<VkDeviceAddress> outputs;
   std::vector<VkDeviceAddress> arena;  ///< One for each part.
+  /// In host memory. Kernels write there only on overflow, so that a run needs no transfer, which a busy bus delays.
+  VkDeviceAddress overflow = 0;
 
   bool operator==(const Addresses&) const = default;
 };
@@ -33,13 +35,12 @@ class LoadedPlan {
   /// Without its shader sources and constants.
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const std::vector<std::size_t>& arena_parts() const { return arena_.bytes; }
-  /// The size of the report that record_overflow_report writes; 0 if nothing can overflow.
+  /// The size of the report at Addresses::overflow; 0 if nothing can overflow.
   [[nodiscard]] std::size_t overflow_bytes() const;
 
   /// If `timestamps` are given, each dispatch runs alone, between a pair of them.
   void record(const Recorder& recorder, const Addresses& addresses, const Timestamps* timestamps = nullptr) const;
-  /// To follow record().
-  void record_overflow_report(const Recorder& recorder, const Allocation& report) const;
+
   /// Throws Error(overflow), naming the first node that a finished run flagged.
   void check_overflow_report(const Allocation& report) const;
 
@@ -53,7 +54,7 @@ class LoadedPlan {
   ArenaParts arena_;
   std::vector<SharedPipeline> pipelines_;
   std::vector<SharedAllocation> constants_;
-  SharedAllocation scratch_;  // The overflow words, then each dispatch's table of spilled parameters. May be null.
+  SharedAllocation scratch_;  // Each dispatch's table of spilled parameters. May be null.
 };
 
 }  // namespace inframe::vulkan

@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <atomic>
 #include <cstring>
-#include <future>
 #include <map>
-#include <thread>
 
+#include "vulkan/device/all_cores.hpp"
 #include "vulkan/device/glsl.hpp"
 #include "vulkan/device/shader_dump.hpp"
 
@@ -16,19 +13,6 @@ namespace inframe::vulkan {
 namespace {
 
 constexpr std::size_t disk_cache_bytes = std::size_t{256} << 20;
-
-/// Calls `action` for each index below `count`. Throws one of its exceptions, once all threads have stopped.
-void for_each_on_all_cores(std::size_t count, const std::function<void(std::size_t)>& action) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < count; index = next++) action(index);
-  };
-  std::vector<std::future<void>> helpers;
-  const std::size_t threads = std::min<std::size_t>(count, std::thread::hardware_concurrency());
-  for (std::size_t i = 1; i < threads; ++i) helpers.push_back(std::async(std::launch::async, work));
-  work();
-  for (std::future<void>& helper : helpers) helper.get();
-}
 
 Owned<VkPipelineLayout> create_layout(const Context& context) {
   const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, context.capabilities.target.push_words * 4};

@@ -20,13 +20,17 @@ std::optional<int> rank_for_copies(VkQueueFlags flags) {
 }  // namespace
 
 PerLane<QueuePlace> choose_queues(std::span<const VkQueueFamilyProperties> families, bool single_queue) {
+  // On a queue that can draw, NVIDIA's multiprocessors have only 48 KiB of shared memory for all their workgroups.
+  const bool has_compute_only = std::ranges::any_of(families, [](const VkQueueFamilyProperties& family) {
+    return rank_for_copies(family.queueFlags) == 1 && family.timestampValidBits != 0;
+  });
   std::optional<QueuePlace> compute;
   std::vector<QueuePlace> others;
   for (std::uint32_t family = 0; family < families.size(); ++family) {
     const VkQueueFlags flags = families[family].queueFlags;
     for (std::uint32_t index = 0; index < families[family].queueCount; ++index) {
       const QueuePlace place{family, index, families[family].timestampValidBits};
-      if (!compute && (flags & VK_QUEUE_COMPUTE_BIT) != 0) {
+      if (!compute && (flags & VK_QUEUE_COMPUTE_BIT) != 0 && (!has_compute_only || rank_for_copies(flags) == 1)) {
         compute = place;
       } else if (!single_queue && rank_for_copies(flags)) {
         others.push_back(place);

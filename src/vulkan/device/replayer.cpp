@@ -1,5 +1,7 @@
 #include "vulkan/device/replayer.hpp"
 
+#include <algorithm>
+
 namespace inframe::vulkan {
 namespace {
 
@@ -12,6 +14,7 @@ Event Replayer::run(Scheduler& scheduler, const Addresses& addresses, Work work)
   Recording& recording = recording_for(addresses);
   work.held.push_back(plan_);
   if (const SharedAllocation& report = recording.overflow_report) {
+    std::fill_n(report->mapped(), plan_->overflow_bytes(), std::byte{0});
     work.written.push_back(report);
     work.inspect = [plan = plan_.get(), words = report.get()] { plan->check_overflow_report(*words); };
   }
@@ -44,10 +47,9 @@ Replayer::Recording& Replayer::recording_for(const Addresses& addresses) {
     }
   }
   recording.addresses = addresses;
-  recording.commands->record([&](const Recorder& recorder) {
-    plan_->record(recorder, addresses);
-    if (recording.overflow_report) plan_->record_overflow_report(recorder, *recording.overflow_report);
-  });
+  Addresses with_report = addresses;
+  if (recording.overflow_report) with_report.overflow = recording.overflow_report->address();
+  recording.commands->record([&](const Recorder& recorder) { plan_->record(recorder, with_report); });
   return recordings_.emplace_back(std::move(recording));
 }
 

@@ -48,8 +48,8 @@ float arc_tangent(float y, float x) {
   const float ratio = steep ? abs(x / y) : abs(y / x);
   const float t = ratio > 0.41421356 ? (ratio - 1.0) / (ratio + 1.0) : ratio;
   float series = 0.0;
-  [[unroll]] for (int power = 15; power > 0; power -= 2)
-    series = 1.0 / power - t * t * series;
+  [[unroll]] for (int term = 0; term < 8; term++)
+    series = 1.0 / (15 - 2 * term) - t * t * series;
   float angle = t * series + (ratio > 0.41421356 ? 0.78539816 : 0.0);
   if (steep) angle = 1.57079633 - angle;
   if (x < 0.0) angle = 3.14159265 - angle;

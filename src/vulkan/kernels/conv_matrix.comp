@@ -6,28 +6,35 @@
 #include "matrices.glsl"
 
 const int OWN_BLOCKS = CHUNK_BLOCKS / SPLIT, STEPS = PATCH_TAPS_X * OWN_BLOCKS;
+const int LINES = (ROWS - 1) * PATCH_STRIDE_Y + (PATCH_TAPS_Y - 1) * DILATION_Y + 1;
+const int SETS = max(AHEAD, 1);
 
-Weights factors[AHEAD][PATCH_TAPS_Y][BLOCKS];
-
-int depth_of(Share share, int step) { return step % OWN_BLOCKS * SPLIT + share.part; }
+LoadedWeights factors[SETS][PATCH_TAPS_Y][BLOCKS];
 
 void load_factors(Share share, int stage, int step, int slot) {
+  const uvec2 first = find_weights(share, first_tap_of(stage), chunk_of(stage) * CHUNK_BLOCKS + share.part);
   LONG_LOOP for (int tap_y = 0; tap_y < PATCH_TAPS_Y; tap_y++) {
     LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
-      factors[slot][tap_y][block] = load_weights(share, block, first_tap_of(stage) + tap_y * TAPS_X + step / OWN_BLOCKS,
-                                                 chunk_of(stage) * CHUNK_BLOCKS + depth_of(share, step));
+      factors[slot][tap_y][block] =
+          load_weights(first, block, tap_y * TAPS_X + step / OWN_BLOCKS, step % OWN_BLOCKS * SPLIT);
     }
   }
 }
 
 void multiply(Share share, int step, int slot) {
-  LONG_LOOP for (int line = 0; line <= (ROWS - 1) * PATCH_STRIDE_Y + (PATCH_TAPS_Y - 1) * DILATION_Y; line++) {
-    const Pixels pixels = load_pixels(share, 0, line, step / OWN_BLOCKS, depth_of(share, step));
-    LONG_LOOP for (int tap_y = 0; tap_y < PATCH_TAPS_Y; tap_y++) {
-      const int row = sliced(line - tap_y * DILATION_Y, PATCH_STRIDE_Y);
-      if (!is_within(row, ROWS)) continue;
-      LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
-        sums[row][block] = coopMatMulAdd(pixels, factors[slot][tap_y][block], sums[row][block]);
+  Weights matrices[PATCH_TAPS_Y][BLOCKS];
+  LONG_LOOP for (int i = 0; i < PATCH_TAPS_Y * BLOCKS; i++) {
+    matrices[i / BLOCKS][i % BLOCKS] = as_matrix(factors[slot][i / BLOCKS][i % BLOCKS]);
+  }
+  LONG_LOOP for (uint line = 0; line < LINES; line++) {
+    const Pixels pixels = load_pixels(share, int(line), step / OWN_BLOCKS, step % OWN_BLOCKS * SPLIT + share.part);
+    LONG_LOOP for (uint tap_y = 0; tap_y < PATCH_TAPS_Y; tap_y++) {
+      // An index out of range, even in dead code, can make a driver keep all sums in memory.
+      const uint row = (line - tap_y * DILATION_Y) / PATCH_STRIDE_Y % ROWS;
+      if (row * PATCH_STRIDE_Y + tap_y * DILATION_Y == line) {
+        LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
+          sums[row][block] = coopMatMulAdd(pixels, matrices[tap_y][block], sums[row][block]);
+        }
       }
     }
   }
@@ -35,15 +42,15 @@ void multiply(Share share, int step, int slot) {
 
 // The subgroups that split the input add up their sums, and share the stores.
 void store_split(Tile tile, Share share) {
-  const uint MATRICES = ROWS * BLOCKS;
+  const int MATRICES = ROWS * BLOCKS;
   LONG_LOOP for (int i = 0; i < MATRICES; i++) spill(i / BLOCKS, i % BLOCKS, share.subgroup * MATRICES + i);
   barrier();
   LONG_LOOP for (uint first = 0; first < MATRICES * MATRIX_PACKS; first += SPLIT * SUBGROUP_SIZE) {
     const Item item = find_item(first + share.part * SUBGROUP_SIZE);
     if (item.matrix >= MATRICES) continue;
-    float[8] total = spilled(item, (share.subgroup - share.part) * MATRICES);
+    float[8] total = spilled(item, (share.subgroup - share.part) * MATRICES + item.matrix);
     LONG_LOOP for (uint part = 1; part < SPLIT; part++) {
-      const float[8] more = spilled(item, (share.subgroup - share.part + part) * MATRICES);
+      const float[8] more = spilled(item, (share.subgroup - share.part + part) * MATRICES + item.matrix);
       EACH_LANE(8) total[lane] += more[lane];
     }
     store_item(tile, share, item, int(item.matrix / BLOCKS), total);
@@ -53,29 +60,32 @@ void store_split(Tile tile, Share share) {
 void compute(uint workgroup) {
   const Tile tile = find_tile(workgroup);
   const Share share = find_share(tile);
-  fetch(tile, 0);
+  fetch(tile, 0, true);
   LONG_LOOP for (int slot = 0; slot < AHEAD; slot++) load_factors(share, 0, slot, slot);
   LONG_LOOP for (int row = 0; row < ROWS; row++) clear_sums(row);
 
+  stage_first(tile);
+
   [[dont_unroll]] for (int stage = 0; stage < STAGES; stage++) {
-    stage_fetched(tile, stage, 0);
-    barrier();
-    if (stage + 1 < STAGES) fetch(tile, stage + 1);
-    LONG_LOOP for (int first = 0; first < STEPS; first += AHEAD) {
-      LONG_LOOP for (int slot = 0; slot < AHEAD; slot++) {
+    const int next = min(stage + 1, STAGES - 1);
+    if (STAGES > 1) fetch(tile, next, next > stage);
+    STEP_LOOP for (int first = 0; first < STEPS; first += SETS) {
+      LONG_LOOP for (int slot = 0; slot < SETS; slot++) {
+        if (AHEAD == 0) load_factors(share, stage, first, 0);
         multiply(share, first + slot, slot);
-        if (first + AHEAD < STEPS) {
+        if (AHEAD > 0 && first + AHEAD < STEPS) {
           load_factors(share, stage, first + AHEAD + slot, slot);
-        } else if (STAGES > 1) {
-          load_factors(share, min(stage + 1, STAGES - 1), slot, slot);
+        } else if (AHEAD > 0 && STAGES > 1) {
+          load_factors(share, next, slot, slot);
         }
       }
     }
-    barrier();
+    if (next > stage) stage_next(tile, next);
   }
+  barrier();
 #if SPLIT > 1
   store_split(tile, share);
 #else
-  EACH_ROW(row, store_row(tile, share, row, row))
+  LONG_LOOP for (int row = 0; row < ROWS; row++) store_row(tile, share, row, row);
 #endif
 }

@@ -1,7 +1,6 @@
 // A convolution on cooperative matrices whose weights fit in registers. A workgroup walks down a strip, PATCH_HEIGHT
 // lines of input and ROWS rows of output a step, so no line is loaded twice and the loop loads no weights. Each line
-// adds to the rows whose windows hold it, which take turns in the SLOTS of sums; ROWS is a multiple of that. Two
-// patches alternate in shared memory.
+// adds to the rows whose windows hold it, which take turns in the SLOTS of sums; ROWS is a multiple of that.
 
 #include "matrices.glsl"
 
@@ -14,15 +13,27 @@ Tile at_step(Tile tile, int step) {
   return tile;
 }
 
-uint patch_start(int step) { return (step & 1) * PATCH_WORDS; }
+// NVIDIA's driver builds a matrix from its elements anew at each use, and so holds it twice, unless it has been through
+// shared memory.
+Weights settled(Share share, Weights matrix) {
+#if ORDERED_WEIGHTS
+  const uint place = SPILL_START + share.subgroup * MATRIX_PIXELS * SPILL_ROW_WORDS;
+  shared_subgroup_barrier();
+  coopMatStore(matrix, staged, place, BLOCK_WORDS, gl_CooperativeMatrixLayoutColumnMajor);
+  shared_subgroup_barrier();
+  coopMatLoad(matrix, staged, place, BLOCK_WORDS, gl_CooperativeMatrixLayoutColumnMajor);
+#endif
+  return matrix;
+}
 
 // Adds a line to its rows, and stores the one that it finishes. Rows are counted from the first of the step before, so
 // that they are never negative.
 void take_line(Tile tile, Share share, int rows, int step, int line) {
   LONG_LOOP for (int i = 0; i < TAPS_X * IN_BLOCKS; i++) {
     const int tap_x = i / IN_BLOCKS, depth = i % IN_BLOCKS;
-    const Pixels pixels = load_pixels(share, patch_start(step), line, tap_x, depth);
-    LONG_LOOP for (int tap_y = TAPS_Y - 1; tap_y >= 0; tap_y--) {
+    const Pixels pixels = load_pixels(share, line, tap_x, depth);
+    LONG_LOOP for (int above = 0; above < TAPS_Y; above++) {
+      const int tap_y = TAPS_Y - 1 - above;
       const int row = sliced(PATCH_HEIGHT + line - tap_y * DILATION_Y, STRIDE_Y);
       if (row < 0) continue;
       LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
@@ -41,22 +52,23 @@ void take_line(Tile tile, Share share, int rows, int step, int line) {
 void compute(uint workgroup) {
   const Tile tile = find_tile(workgroup);
   const Share share = find_share(tile);
-  fetch(tile, 0);
+  fetch(tile, 0, true);
   LONG_LOOP for (int block = 0; block < BLOCKS; block++) {
     LONG_LOOP for (int tap = 0; tap < TAPS_Y * TAPS_X; tap++) {
       LONG_LOOP for (int depth = 0; depth < IN_BLOCKS; depth++) {
-        factors[tap][depth][block] = load_weights(share, block, tap, depth);
+        factors[tap][depth][block] =
+            settled(share, as_matrix(load_weights(find_weights(share, 0, 0), block, tap, depth)));
       }
     }
   }
   LONG_LOOP for (int slot = 0; slot < SLOTS; slot++) clear_sums(slot);
+  stage_first(tile);
 
   const int rows = min(TILE_HEIGHT, out_height - tile.y);
   const int steps = ((rows - 1) * STRIDE_Y + REACH + PATCH_HEIGHT - 1) / PATCH_HEIGHT;
   [[dont_unroll]] for (int step = 0; step < steps; step++) {
-    stage_fetched(at_step(tile, step), 0, patch_start(step));
-    barrier();
-    if (step + 1 < steps) fetch(at_step(tile, step + 1), 0);
-    EACH_LINE(line, take_line(tile, share, rows, step, line))
+    fetch(at_step(tile, step + 1), 0, step + 1 < steps);
+    LONG_LOOP for (int line = 0; line < PATCH_HEIGHT; line++) take_line(tile, share, rows, step, line);
+    stage_next(at_step(tile, step + 1), 0);
   }
 }

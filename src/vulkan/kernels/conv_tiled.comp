@@ -6,13 +6,14 @@
 
 const int IN_QUADS = (IN_CHANNELS + 3) / 4, OUT_PACKS = (OUT_CHANNELS + 7) / 8;
 const int CHUNK_QUADS = IN_QUADS > 1 ? 2 : 1;
+const int PATCH_PACKS = PATCH_HEIGHT * LINE_PACKS;
 const int PACK_THREADS = TILE_WIDTH * TILE_HEIGHT / ROWS;
 
 shared vec4 staged[CHUNK_QUADS][PATCH_PACKS];
 
 void stage_patch(Tile tile, int stage) {
   for (uint pack = gl_LocalInvocationID.x; pack < PATCH_PACKS; pack += THREADS) {
-    const Source source = find_source(tile, stage, pack);
+    const Source source = clamped(find_source(tile, stage, pack / LINE_PACKS, pack % LINE_PACKS));
     float[8] values = load(tile.picture, source.channel, source.y, source.x);
     EACH_LANE(8) values[lane] = lane < source.lanes ? values[lane] : 0.0;
     [[unroll]] for (int quad = 0; quad < CHUNK_QUADS; quad++)

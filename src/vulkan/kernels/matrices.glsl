@@ -3,7 +3,7 @@
 // Weights: [group and block of outputs][tap][block of inputs][output][input], as fp16. With ORDERED_WEIGHTS, the last
 // two are instead [invocation][element].
 
-#include "patch.glsl"
+#include "fetch.glsl"
 
 #define Pixels coopmat<float16_t, gl_ScopeSubgroup, MATRIX_PIXELS, MATRIX_INPUTS, gl_MatrixUseA>
 #define Weights coopmat<float16_t, gl_ScopeSubgroup, MATRIX_INPUTS, MATRIX_OUTPUTS, gl_MatrixUseB>
@@ -13,12 +13,7 @@ const int IN_BLOCKS = (IN_CHANNELS + MATRIX_INPUTS - 1) / MATRIX_INPUTS;
 const int OUT_BLOCKS = (OUT_CHANNELS + MATRIX_OUTPUTS - 1) / MATRIX_OUTPUTS;
 const int CHUNK_BLOCKS = (CHUNK + MATRIX_INPUTS - 1) / MATRIX_INPUTS;
 const int BLOCK_WORDS = MATRIX_INPUTS / 8;
-const int PATCH_WORDS = PATCH_WIDTH * PATCH_HEIGHT * PIXEL_WORDS;
-const int FETCHES = (PATCH_PACKS + THREADS - 1) / THREADS;
 
-// Patches, and from SPILL_START on the sums on their way to the store.
-shared uvec4 staged[SHARED_WORDS];
-Fetched fetched[FETCHES];
 Sums sums[SLOTS][BLOCKS];  // The rows that a subgroup is adding to.
 
 void clear_sums(int slot) { LONG_LOOP for (int block = 0; block < BLOCKS; block++) sums[slot][block] = Sums(0.0); }
@@ -39,53 +34,49 @@ Share find_share(Tile tile) {
                int(team / SUBGROUPS_DEEP % SUBGROUPS_ACROSS) * MATRIX_PIXELS);
 }
 
-// Starts the loads of a patch. Nothing waits for them until stage_fetched().
-void fetch(Tile tile, int stage) {
-  LONG_LOOP for (uint i = 0; i < FETCHES; i++) {
-    const uint pack = i * THREADS + gl_LocalInvocationID.x % THREADS;
-    const Source source = find_source(tile, stage, pack);
-    if (pack < PATCH_PACKS) fetched[i] = start_load(tile.picture, source.channel, source.y, source.x);
-  }
-}
-
-void stage_fetched(Tile tile, int stage, uint patch_start) {
-  LONG_LOOP for (uint i = 0; i < FETCHES; i++) {
-    const uint pack = i * THREADS + gl_LocalInvocationID.x % THREADS;
-    if (pack >= PATCH_PACKS) continue;
-    const Source source = find_source(tile, stage, pack);
-    uvec4 halves = finish_load(fetched[i], tile.picture, source.channel, source.y, source.x);
-    if (IN_CHANNELS % 8 == 0) {
-      halves = source.lanes > 0 ? halves : uvec4(0);
-    } else {
-      EACH_LANE(4) halves[lane] &= source.lanes > 2 * lane + 1 ? 0xffffffffu : source.lanes > 2 * lane ? 0xffffu : 0u;
-    }
-    staged[patch_start + pack / CHUNK_PACKS * PIXEL_WORDS + pack % CHUNK_PACKS] = halves;
-  }
-}
-
-Pixels load_pixels(Share share, uint patch_start, int line, int tap_x, int depth) {
-  const uint first = (share.y * PATCH_STRIDE_Y * PATCH_WIDTH + share.x * PATCH_STRIDE_X) * PIXEL_WORDS + patch_start;
+Pixels load_pixels(Share share, int line, int tap_x, int depth) {
+  const uint first = (share.y * PATCH_STRIDE_Y * PATCH_WIDTH + share.x * PATCH_STRIDE_X) * PIXEL_WORDS;
   Pixels pixels;
   coopMatLoad(pixels, staged, first + ((line * PATCH_WIDTH + tap_x * DILATION_X) * PIXEL_WORDS + depth * BLOCK_WORDS),
               PATCH_STRIDE_X * PIXEL_WORDS, gl_CooperativeMatrixLayoutRowMajor);
   return pixels;
 }
 
-Weights load_weights(Share share, int block, int tap, int depth) {
-  const uint matrix = ((share.first_block + block) * TAPS_Y * TAPS_X + tap) * IN_BLOCKS + depth;
-  Weights factors;
-#if ORDERED_WEIGHTS
-  // One wide load, where NVIDIA's coopMatLoad() from an address takes one for each element.
-  const int ELEMENTS = MATRIX_INPUTS * MATRIX_OUTPUTS / SUBGROUP_SIZE;
-  const uint own = matrix * SUBGROUP_SIZE + gl_SubgroupInvocationID % SUBGROUP_SIZE;
-  const uvec4 halves = ELEMENTS == 8 ? WordsIn(weights).at[own] : HalfWordsIn(weights).at[own].xyxy;
-  EACH_LANE(ELEMENTS) factors[lane] = unpackFloat2x16(halves[lane / 2])[lane % 2];
-#else
-  coopMatLoad(factors, WordsIn(weights).at, matrix * MATRIX_OUTPUTS * BLOCK_WORDS, BLOCK_WORDS,
-              gl_CooperativeMatrixLayoutColumnMajor);
-#endif
-  return factors;
+const int ELEMENTS = MATRIX_INPUTS * MATRIX_OUTPUTS / SUBGROUP_SIZE;
+
+uint weights_at(uint block, int tap, int depth) { return (block * TAPS_Y * TAPS_X + tap) * IN_BLOCKS + depth; }
+
+// An address from which load_weights() counts by constants.
+uvec2 find_weights(Share share, int tap, int depth) {
+  const uint own = ORDERED_WEIGHTS != 0 ? gl_SubgroupInvocationID % SUBGROUP_SIZE * ELEMENTS : 0;
+  return advanced(weights, 2 * (weights_at(share.first_block, tap, depth) * MATRIX_INPUTS * MATRIX_OUTPUTS + own));
 }
+
+#if ORDERED_WEIGHTS
+// One wide load, where NVIDIA's coopMatLoad() from an address takes one for each element.
+#define LoadedWeights uvec4
+
+uvec4 load_weights(uvec2 first, int block, int tap, int depth) {
+  const uint index = weights_at(block, tap, depth) * SUBGROUP_SIZE;
+  return ELEMENTS == 8 ? WordsIn(first).at[index] : HalfWordsIn(first).at[index].xyxy;
+}
+
+Weights as_matrix(uvec4 halves) {
+  Weights matrix;
+  EACH_LANE(ELEMENTS) matrix[lane] = unpackFloat2x16(halves[lane / 2])[lane % 2];
+  return matrix;
+}
+#else
+#define LoadedWeights Weights
+#define as_matrix(loaded) loaded
+
+Weights load_weights(uvec2 first, int block, int tap, int depth) {
+  Weights loaded;
+  coopMatLoad(loaded, WordsIn(first).at, weights_at(block, tap, depth) * MATRIX_OUTPUTS * BLOCK_WORDS, BLOCK_WORDS,
+              gl_CooperativeMatrixLayoutColumnMajor);
+  return loaded;
+}
+#endif
 
 // The order of a matrix's elements is the driver's own, so sums reach the store through shared memory.
 const uint ROW_PACKS = MATRIX_OUTPUTS / 8, MATRIX_PACKS = MATRIX_PIXELS * ROW_PACKS;
@@ -105,10 +96,12 @@ Item find_item(uint first_of_subgroup) {
   return Item(index / MATRIX_PACKS, index / ROW_PACKS % MATRIX_PIXELS, index % ROW_PACKS);
 }
 
-float[8] spilled(Item item, uint first_place) {
-  const uint word =
-      SPILL_START + ((first_place + item.matrix) * MATRIX_PIXELS + item.pixel) * SPILL_ROW_WORDS + 2 * item.pack;
-  return from_quads(uintBitsToFloat(staged[word]), uintBitsToFloat(staged[word + 1]));
+float[8] spilled(Item item, uint place) {
+  const uint word = SPILL_START + (place * MATRIX_PIXELS + item.pixel) * SPILL_ROW_WORDS + 2 * item.pack;
+  // Odd packs read their second word first, so that neighbouring invocations use different banks.
+  const uint odd = item.pack % 2;
+  const vec4 first = uintBitsToFloat(staged[word + odd]), second = uintBitsToFloat(staged[word + 1 - odd]);
+  return from_quads(odd == 0 ? first : second, odd == 0 ? second : first);
 }
 
 int channel_of(Share share, Item item) {
@@ -119,45 +112,53 @@ void store_item(Tile tile, Share share, Item item, int row, float[8] pack) {
   store_in_tile(tile, channel_of(share, item), share.y + row, share.x + int(item.pixel), pack);
 }
 
+const int TURNS = (int(MATRIX_PACKS) + SUBGROUP_SIZE - 1) / SUBGROUP_SIZE;
+
 #if POOLS
 // 2x2 pooling. The store leaves its input in `to_pool`. An even row waits here for the row below, and the pixel to
 // the right comes from another invocation. Tiles start at even rows.
-float[8] upper_row[TURNS];
+float[8] upper_row[BLOCKS * TURNS];
 
-void pool_item(Tile tile, Share share, Item item, int row, uint turn) {
+void pool_item(Tile tile, Share share, Item item, int row, int place, bool is_real) {
   if ((row & 1) == 0) {
-    EACH_LANE(8) upper_row[turn][lane] = to_pool[lane];
+    EACH_LANE(8) upper_row[place][lane] = to_pool[lane];
     return;
   }
   float[8] pooled;
   EACH_LANE(8) {
-    const float column = POOL(upper_row[turn][lane], to_pool[lane]);
+    const float column = POOL(upper_row[place][lane], to_pool[lane]);
     const float neighbour = subgroupShuffleXor(column, ROW_PACKS);
     pooled[lane] = POOL(column, neighbour);
   }
   const int channel = channel_of(share, item), y = share.y + row, x = share.x + int(item.pixel);
-  if (item.matrix < BLOCKS && item.pixel % 2 == 1 && is_in_result(tile, channel, y, x)) {
+  if (is_real && item.pixel % 2 == 1 && is_in_result(tile, channel, y, x)) {
     store_pooled(tile.picture, tile.group * OUT_CHANNELS + tile.channel + channel, (tile.y + y) >> 1, (tile.x + x) >> 1,
                  pooled);
   }
 }
 #endif
 
-void store_turn(Tile tile, Share share, int row, uint turn) {
-  const Item item = find_item(turn * SUBGROUP_SIZE);
-  if (item.matrix < BLOCKS) store_item(tile, share, item, row, spilled(item, share.subgroup * BLOCKS));
-#if POOLS
-  pool_item(tile, share, item, row, turn);
-#endif
-}
-
 void shared_subgroup_barrier() {
   controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
 }
 
+// A subgroup spills one matrix at a time, and takes TURNS turns to store it.
+void store_turn(Tile tile, Share share, int row, int slot, int turn) {
+  const int block = turn / TURNS;
+  if (turn % TURNS == 0) {
+    shared_subgroup_barrier();
+    spill(slot, block, share.subgroup);
+    shared_subgroup_barrier();
+  }
+  Item item = find_item(turn % TURNS * SUBGROUP_SIZE);
+  const bool is_real = item.matrix == 0;
+  item.matrix = block;
+  if (is_real) store_item(tile, share, item, row, spilled(item, share.subgroup));
+#if POOLS
+  pool_item(tile, share, item, row, turn, is_real);
+#endif
+}
+
 void store_row(Tile tile, Share share, int row, int slot) {
-  shared_subgroup_barrier();
-  LONG_LOOP for (int block = 0; block < BLOCKS; block++) spill(slot, block, share.subgroup * BLOCKS + block);
-  shared_subgroup_barrier();
-  EACH_TURN(turn, store_turn(tile, share, row, turn))
+  LONG_LOOP for (int turn = 0; turn < BLOCKS * TURNS; turn++) store_turn(tile, share, row, slot, turn);
 }

@@ -20,6 +20,16 @@ BUFFERS(Int64sIn, Int64sOut, int64_t, 8);
 BUFFERS(Uint64sIn, Uint64sOut, uint64_t, 8);
 #endif
 
+uvec2 advanced(uvec2 address, uint bytes) {
+#if HAS_INT64
+  return unpackUint2x32(packUint2x32(address) + bytes);
+#else
+  uint carry;
+  const uint low = uaddCarry(address.x, bytes, carry);
+  return uvec2(low, address.y + carry);
+#endif
+}
+
 layout(push_constant, std430) uniform Parameters { uint pushed[PUSHED_PARAMETERS + 2 * HAS_PARAMETER_TABLE]; };
 
 #if HAS_PARAMETER_TABLE
@@ -69,6 +79,8 @@ void store_float32(uvec2 address, uint pack, float[8] values) {
 
 // Set while start_load() runs a load only to have its memory access begin; all else that it computes is thrown away.
 bool starting_load = false;
+// Set while finish_load() computes a pack of padding, from zeros that were never loaded.
+bool is_padding = false;
 
 // The largest magnitude that this invocation has rounded to fp16. main() reports it if it did not fit.
 float largest_rounded = 0.0;
@@ -76,5 +88,7 @@ float largest_rounded = 0.0;
 void check_range(float[1] entry, int lanes) { largest_rounded = max(largest_rounded, abs(entry[0])); }
 
 void check_range(float[8] pack, int lanes) {
-  EACH_LANE(8) if (lane < lanes && !starting_load) largest_rounded = max(largest_rounded, abs(pack[lane]));
+  float largest = 0.0;
+  EACH_LANE(8) if (lane < lanes) largest = max(largest, abs(pack[lane]));
+  if (!starting_load && !is_padding) largest_rounded = max(largest_rounded, largest);
 }

@@ -5,7 +5,7 @@
 const int CHUNKS = (IN_CHANNELS + CHUNK - 1) / CHUNK;
 const int CHUNK_PACKS = CHUNK / 8;
 const int STAGES = WHOLE_WINDOW != 0 ? CHUNKS : CHUNKS * TAPS_Y * TAPS_X;
-const int PATCH_PACKS = PATCH_WIDTH * PATCH_HEIGHT * CHUNK_PACKS;
+const int LINE_PACKS = PATCH_WIDTH * CHUNK_PACKS;
 
 // The taps that a patch serves, and how far apart neighbouring outputs are in it.
 const int PATCH_TAPS_Y = WHOLE_WINDOW != 0 ? TAPS_Y : 1, PATCH_TAPS_X = WHOLE_WINDOW != 0 ? TAPS_X : 1;
@@ -26,27 +26,29 @@ Tile find_tile(uint workgroup) {
 int chunk_of(int stage) { return WHOLE_WINDOW != 0 && CHUNKS > 1 ? stage : int(uint(stage) % CHUNKS); }
 int first_tap_of(int stage) { return WHOLE_WINDOW != 0 ? 0 : int(uint(stage) / CHUNKS); }
 
-// Where a pack of a patch comes from. The packs are numbered by row, then pixel, then channel. A pack of padding has
-// the coordinates of a real one, so that it can be loaded without a branch, and no real lanes.
+// Where a pack of a patch comes from. A line's packs are numbered by pixel, then channel. Padding has no real lanes.
 struct Source {
   int channel, y, x, lanes;
 };
 
-Source find_source(Tile tile, int stage, uint pack) {
+Source find_source(Tile tile, int stage, uint line, uint pack) {
   const uint tap = first_tap_of(stage), pixel = pack / CHUNK_PACKS;
   // Where a tap is a pair of pixels and has a patch of its own, the two stand in for the packs of one pixel.
   const uint neighbour = PACKS_ARE_PIXELS != 0 ? pack % CHUNK_PACKS : 0;
-  int channel = chunk_of(stage) * CHUNK + int(pack % CHUNK_PACKS - neighbour) * 8, lanes = 8;
-  if (IN_CHANNELS % CHUNK != 0) {
-    lanes = clamp(IN_CHANNELS - channel, 0, 8);
-    channel = min(channel, (IN_CHANNELS - 1) / 8 * 8);
-  }
-  const int y =
-      tile.y * STRIDE_Y - pad_top + int(tap / TAPS_X * DILATION_Y + pixel / PATCH_WIDTH * (STRIDE_Y / PATCH_STRIDE_Y));
-  const int x = tile.x * STRIDE_X - pad_left +
-                int(tap % TAPS_X * DILATION_X + pixel % PATCH_WIDTH * (STRIDE_X / PATCH_STRIDE_X) + neighbour);
-  return Source(tile.group * IN_CHANNELS + channel, clamped(y, in_height), clamped(x, in_width),
+  const int channel = chunk_of(stage) * CHUNK + int(pack % CHUNK_PACKS - neighbour) * 8;
+  const int lanes = IN_CHANNELS % CHUNK == 0 ? 8 : clamp(IN_CHANNELS - channel, 0, 8);
+  const int y = tile.y * STRIDE_Y - pad_top + int(tap / TAPS_X * DILATION_Y + line * (STRIDE_Y / PATCH_STRIDE_Y));
+  const int x =
+      tile.x * STRIDE_X - pad_left + int(tap % TAPS_X * DILATION_X + pixel * (STRIDE_X / PATCH_STRIDE_X) + neighbour);
+  return Source(tile.group * IN_CHANNELS + channel, y, x,
                 is_within(y, in_height) && is_within(x, in_width) ? lanes : 0);
+}
+
+// Gives padding the coordinates of a real pack, so that it can be loaded without a branch.
+Source clamped(Source source) {
+  const int channel =
+      IN_CHANNELS % CHUNK == 0 ? source.channel : min(source.channel, (GROUPS * IN_CHANNELS - 1) / 8 * 8);
+  return Source(channel, clamped(source.y, in_height), clamped(source.x, in_width), source.lanes);
 }
 
 bool is_in_result(Tile tile, int channel, int y, int x) {
