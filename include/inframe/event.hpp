@@ -24,7 +24,10 @@ class Event {
     virtual ~State() = default;
     [[nodiscard]] virtual bool ready() = 0;
     virtual void wait() = 0;
-    [[nodiscard]] virtual std::optional<Interval> interval() { return std::nullopt; }
+    [[nodiscard]] virtual std::optional<Interval> interval() {
+      wait();
+      return std::nullopt;
+    }
   };
 
   Event() = default;

@@ -28,6 +28,15 @@ TEST(Tensor, MisuseIsNamed) {
   EXPECT_TRUE(throws([] { (void)Tensor(DataType::uint8, {1 << 30, 1 << 30, 1 << 30}); }, wrong, {"too large"}));
 }
 
+TEST(Event, AskingForTheIntervalWaitsEvenWhereNothingIsTimed) {
+  struct Failing final : Event::State {
+    bool ready() override { return false; }
+    void wait() override { throw Error(ErrorCode::device_lost, "the card is gone"); }
+  };
+  const Event event(std::make_shared<Failing>());
+  EXPECT_TRUE(throws([&] { (void)event.interval(); }, ErrorCode::device_lost, {"gone"}));
+}
+
 TEST(Half, EveryValueSurvivesATripThroughFloat) {
   for (std::uint32_t bits = 0; bits <= 0xffff; ++bits) {
     Half half;

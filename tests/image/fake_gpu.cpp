@@ -46,7 +46,10 @@ class LazyEvent final : public Event::State {
 
   [[nodiscard]] bool ready() override { return done_.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }
   void wait() override { done_.get(); }
-  [[nodiscard]] std::optional<Interval> interval() override { return Interval{step_ns, 2 * step_ns}; }
+  [[nodiscard]] std::optional<Interval> interval() override {
+    wait();
+    return Interval{step_ns, 2 * step_ns};
+  }
 
  private:
   std::shared_future<void> done_;
