@@ -136,7 +136,7 @@ std::string Loads::body(const Request& request) {
 std::string Loads::from_memory(const Request& request) {
   const auto& [value, lanes, at] = request;
   const bool whole = access_.has_whole_packs(value, lanes.axis);
-  if (lanes.form == Form::halves && !(whole && access_.schedule().storage[value]->type == DataType::float16)) {
+  if (lanes.form == Form::halves && (!whole || access_.schedule().storage[value]->type != DataType::float16)) {
     return rounded_to_halves(request);
   }
   if (lanes.form == Form::pack && !whole) return lane_by_lane(request);
