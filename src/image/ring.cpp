@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "core/failure_of.hpp"
+
 namespace inframe::image {
 namespace {
 
+/// The error that made the caller give up is already on its way.
 void wait_ignoring_errors(const Event& event) noexcept {
-  try {
-    event.wait();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the error that made the caller give up is already on its way.
-  }
+  failure_of([&] { event.wait(); });
 }
 
 }  // namespace

@@ -4,17 +4,14 @@
 #include <exception>
 #include <mutex>
 
+#include "core/failure_of.hpp"
+
 namespace inframe {
 namespace {
 
 /// Waits, and gives what the wait threw, if anything.
 std::exception_ptr failure_of(const Event& event) {
-  try {
-    event.wait();
-    return nullptr;
-  } catch (...) {
-    return std::current_exception();
-  }
+  return inframe::failure_of([&] { event.wait(); });
 }
 
 class IgnoringFailure final : public Event::State {

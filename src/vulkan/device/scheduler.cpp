@@ -2,22 +2,13 @@
 
 #include <algorithm>
 
+#include "core/failure_of.hpp"
 #include "inframe/error.hpp"
 
 namespace inframe::vulkan {
 namespace {
 
 constexpr std::size_t most_spare_commands = 32;
-
-template <class Action>
-std::exception_ptr failure_of(const Action& action) {
-  try {
-    action();
-    return nullptr;
-  } catch (...) {
-    return std::current_exception();
-  }
-}
 
 VkSemaphoreSubmitInfo timeline_point(VkSemaphore semaphore, std::uint64_t value) {
   return {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO,
