@@ -79,8 +79,11 @@ struct DispatchWriter {
     dispatch.kernel = launch.candidates.at(candidate);
     dispatch.nodes = origin_names(graph, nodes);
     dispatch.operations = launch.operations;
-    dispatch.layer = std::hash<std::string>()(fmt::format("{}{}", fmt::join(launch.candidates, "\n"), dispatch.source));
     dispatch.candidate_count = launch.candidates.size();
+    if (candidate == 0 && dispatch.candidate_count > 1) {
+      dispatch.layer =
+          std::hash<std::string>()(fmt::format("{}{}", fmt::join(launch.candidates, "\n"), dispatch.source));
+    }
     return dispatch;
   }
 };
