@@ -63,16 +63,15 @@ void stream_frames(FrameStream& stream, int frames, const std::function<void(int
 // `start` gives the events that end one run.
 void stream_runs(int runs, const std::function<std::vector<Event>()>& start) {
   std::deque<std::vector<Event>> in_flight;
-  while (runs > 0 || !in_flight.empty()) {
-    if (runs > 0 && in_flight.size() < frames_in_flight) {
-      in_flight.push_back(start());
-      --runs;
-      continue;
-    }
+  const auto finish_oldest = [&] {
     for (const Event& event : in_flight.front()) event.wait();
-
     in_flight.pop_front();
+  };
+  for (int run = 0; run < runs; ++run) {
+    if (in_flight.size() == frames_in_flight) finish_oldest();
+    in_flight.push_back(start());
   }
+  while (!in_flight.empty()) finish_oldest();
 }
 
 }  // namespace

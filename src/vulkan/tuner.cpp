@@ -6,8 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/fail.hpp"
 #include "core/visit_type.hpp"
-#include "inframe/error.hpp"
 
 namespace inframe::vulkan {
 namespace {
@@ -60,8 +60,10 @@ class Tuner {
       const Dispatch& dispatch = plan.dispatches[index];
       if (dispatch.candidate_count < 2) continue;
       const auto [entry, is_new] = layers_.try_emplace(dispatch.layer, dispatch.candidate_count);
-      if (is_new) entry->second.found.nodes = dispatch.nodes;
-      if (is_new) order_.push_back(dispatch.layer);
+      if (is_new) {
+        entry->second.found.nodes = dispatch.nodes;
+        order_.push_back(dispatch.layer);
+      }
       entry->second.dispatches.push_back(index);
       rounds_ = std::max(rounds_, dispatch.candidate_count);
     }
@@ -101,12 +103,12 @@ class Tuner {
       right_ = std::move(outputs);
       usual_ = trial;
     } else if (!std::ranges::equal(outputs, right_, agree)) {
-      throw Error(ErrorCode::internal, "their results differ from those of the usual kernels");
+      fail(ErrorCode::internal, "their results differ from those of the usual kernels");
     }
     // A GPU's clock sinks while kernels are compiled, so each trial is set against the usual kernels at that time.
     const std::vector<StepProfile> usual = usual_->profile(inputs_);
     const std::vector<StepProfile> steps = candidate == 0 ? usual : trial->profile(inputs_);
-    if (steps.empty()) throw Error(ErrorCode::unsupported, "the device has no timestamps, so it cannot be tuned");
+    if (steps.empty()) fail(ErrorCode::unsupported, "the device has no timestamps, so it cannot be tuned");
     for (auto& [key, layer] : layers_) {
       if (candidate >= layer.candidate_count) continue;
       layer.usual_milliseconds = std::min(layer.usual_milliseconds, layer.time_in(usual));

@@ -118,8 +118,7 @@ std::optional<Division> with_best_chunk(const MatrixLayer& layer, Division divis
   return best;
 }
 
-}  // namespace
-
+/// Those for a layer too small to fill the device, the likely fastest first. Empty for a larger layer.
 std::vector<Division> list_small_divisions(const MatrixLayer& layer) {
   constexpr std::int64_t most_matrices_a_multiprocessor = 32;
   constexpr std::size_t most_listed = 8;
@@ -144,6 +143,8 @@ std::vector<Division> list_small_divisions(const MatrixLayer& layer) {
   divisions.resize(std::min(divisions.size(), most_listed));
   return divisions;
 }
+
+}  // namespace
 
 std::vector<Division> list_divisions(const MatrixLayer& layer) {
   std::vector<Division> divisions = layer.kernel.may_suit_size ? list_small_divisions(layer) : std::vector<Division>();

@@ -74,7 +74,5 @@ struct MatrixLayer {
 
 /// The divisions that are worth trying. The first is used without tuning.
 [[nodiscard]] std::vector<Division> list_divisions(const MatrixLayer& layer);
-/// Those for a layer too small to fill the device, the likely fastest first. Empty for a larger layer.
-[[nodiscard]] std::vector<Division> list_small_divisions(const MatrixLayer& layer);
 
 }  // namespace inframe::vulkan
