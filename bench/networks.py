@@ -35,4 +35,10 @@ NETWORKS = {
 }
 # Every section runs on these; the rest show that the speed is general.
 CORE_NETWORKS = "style", "upscale", "denoise", "light"
+# architectures.py defines these.
+ARCHITECTURES = (
+    *("esrgan", "span", "realplksr", "cugan", "nafnet", "swinir-light", "rife", "lraspp", "depth-anything"),
+    *("segformer", "vae-decoder", "next-token"),
+    *("omnisr", "hat", "dat", "restormer", "scunet", "mosr", "drunet", "convnext", "efficientnet", "whisper-encoder"),
+)
 TINY_MODELS = "mnist-8.onnx", "mlagents-volleyball.onnx"

@@ -14,10 +14,11 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from architecture_section import architectures
 from baked_section import baked
 from make_models import BUILDERS, write_models
 from network_sections import frame, networks, portable, startup, tiny
-from networks import NETWORKS
+from networks import ARCHITECTURES, NETWORKS
 from pipeline_sections import cpu, folder, large, norms, tiling
 from programs import Program, has_packages, script
 from publish import Results, Row, errors, markdown, publish, save
@@ -26,7 +27,7 @@ from transformer_section import transformer
 
 SECTIONS = {
     part.__name__: part
-    for part in (networks, transformer, portable, frame, startup, baked, tiling, norms, folder, large, cpu, tiny)
+    for part in (architectures, networks, transformer, portable, frame, startup, baked, tiling, norms, folder, large, cpu, tiny)
 }
 
 
@@ -42,9 +43,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--inframe", type=Path, required=True, metavar="PATH", help="the program, with its benchmarks beside it")
     add("--models", type=Path, metavar="FOLDER", help="holds the trained models; see bench/README.md")
     add("--peer-python", type=Path, default=sys.executable, metavar="PATH", help="a Python with PyTorch and CUDA")
-    add("--peer-packages", type=Path, metavar="FOLDER", help="holds ncnn, pnnx and onnxruntime-webgpu")
+    add("--peer-packages", type=Path, metavar="FOLDER", help="holds the packages that bench/README.md names")
     add("--sections", nargs="+", choices=SECTIONS, help="default: all for which there is a GPU, models and packages")
     add("--networks", nargs="+", choices=NETWORKS, help="default: all for which there are models")
+    add("--architectures", nargs="+", choices=ARCHITECTURES, default=ARCHITECTURES, help="default: all")
     peer = parser.add_mutually_exclusive_group().add_argument
     peer("--no-peer", action="store_true", help="leave out PyTorch")
     peer("--eager-only", action="store_true", help="leave out torch.compile")
@@ -72,11 +74,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def make_setup(arguments: argparse.Namespace, scratch: Path) -> Setup:
     inframe = Path(shutil.which(arguments.inframe) or arguments.inframe).resolve()
-    torch = Program((arguments.peer_python,), arguments.patience)
+    packages = {"PYTHONPATH": str(arguments.peer_packages.resolve())} if arguments.peer_packages else {}
+    torch = Program((arguments.peer_python,), arguments.patience, packages)
     has_torch = not arguments.no_peer and has_packages(torch, "import torch; assert torch.cuda.is_available()")
     if not has_torch and not arguments.no_peer:
         print("No Python with PyTorch and CUDA, so PyTorch is left out. INFRAME_PEER_PYTHON names one.\n")
-    packages = {"PYTHONPATH": str(arguments.peer_packages.resolve())} if arguments.peer_packages else {}
     return Setup(
         folder=scratch,
         models=arguments.models,
@@ -84,9 +86,10 @@ def make_setup(arguments: argparse.Namespace, scratch: Path) -> Setup:
         runtime=arguments.runtime,
         bare_onnxruntime=Program((inframe.with_name("bare_onnxruntime"),), arguments.patience),
         pass_bench=Program((inframe.with_name("pass_bench"),), arguments.patience),
-        torch_peer=script(torch, "torch_peer.py") if has_torch else None,
+        torch=torch if has_torch else None,
         portable_peers=script(Program((sys.executable,), arguments.patience, packages), "portable_peers.py"),
         networks=arguments.networks,
+        architectures=list(arguments.architectures),
         compiled=not arguments.eager_only,
         autotuned=[] if arguments.autotune is None else arguments.autotune or arguments.networks,
         pictures=arguments.pictures,
@@ -106,6 +109,7 @@ def usual_sections(arguments: argparse.Namespace, has_gpu: bool) -> list[str]:
         "tiny": arguments.models,
         "portable": has_gpu and arguments.peer_packages,
         "transformer": has_gpu and not arguments.no_peer,
+        "architectures": has_gpu and not arguments.no_peer and arguments.peer_packages,
     }
     return [name for name in SECTIONS if possible.get(name, has_gpu)]
 

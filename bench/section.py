@@ -7,7 +7,7 @@ from pathlib import Path
 
 from inputs import write_reference
 from networks import CORE_NETWORKS, NETWORKS, Size
-from programs import Peer, Program
+from programs import Peer, Program, script
 
 MEGABYTE = 1 << 20
 
@@ -33,14 +33,19 @@ class Setup:
     runtime: str
     bare_onnxruntime: Program
     pass_bench: Program
-    torch_peer: Program | None
+    torch: Program | None  # A Python with PyTorch and CUDA.
     portable_peers: Program
     networks: list[str]
+    architectures: list[str]
     compiled: bool
     autotuned: list[str]  # The networks for which PyTorch tries max-autotune too.
     pictures: int
     peer_pictures: int
     shrink: int
+
+    @property
+    def torch_peer(self) -> Program | None:
+        return script(self.torch, "torch_peer.py") if self.torch else None
 
     @property
     def core_networks(self) -> list[str]:

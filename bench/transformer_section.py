@@ -4,7 +4,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from programs import Peer, Program, script
+from programs import Peer, script
 from samples import decibels
 from section import Figures, Section, Setup
 
@@ -34,10 +34,9 @@ def transformer(setup: Setup) -> Section:
             }
 
     peers = []
-    if setup.torch_peer:
-        python = Program(setup.torch_peer.command[:1], setup.torch_peer.patience)
+    if setup.torch:
         options = ["--compiled"] if setup.compiled else []
-        peers.append(Peer(script(python, "distilbert_peer.py").plus(setup.folder, TOKENS // setup.shrink, *options)))
+        peers.append(Peer(script(setup.torch, "distilbert_peer.py").plus(setup.folder, TOKENS // setup.shrink, *options)))
     measure_peer = cache(lambda: peers[0].measure())
     return Section(
         f"Microseconds on the GPU for DistilBERT at {TOKENS} tokens, batch 1, in fp16, exported for any length and for "

@@ -6,13 +6,19 @@ channels:
 dependencies:
   - python=3.11
   - pytorch=2.13.*=cpu_generic*
+  - torchvision=*=cpu*
   - transformers=5.17
   - tokenizers=0.23
   - onnx
+  - onnxscript
+  - einops
   - pillow
   - pytest
-  # Vendors' providers, which conda-forge does not have.
+  # Vendors' providers and the packages of published architectures, which conda-forge does not have.
   - pip
   - pip:
       - onnxruntime-ep-openvino==1.8.1
       - onnxruntime-webgpu==1.27.0
+      - spandrel==0.4.2
+      - spandrel-extra-arches==0.2.0
+      - diffusers==0.44.0
