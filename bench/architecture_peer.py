@@ -37,7 +37,7 @@ def remembering(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def do_constant_work_once(module: torch.nn.Module, inputs: list[torch.Tensor]) -> None:
-    """Spares PyTorch what some families would work out again in every run: windows' masks, and SPAN's merged branches."""
+    """Spares PyTorch what some families would work out in every run: windows' masks, and SPAN's merged branches."""
     for part in module.modules():
         if hasattr(part, "update_params"):
             part.update_params = lambda: None

@@ -123,11 +123,24 @@ def cache_of(tokens: int) -> Shapes:
     return [(1, 576), (64,), (30, 3, tokens, 64), (30, 3, tokens, 64)]
 
 
-NAFNET = {"width": 32, "middle_blk_num": 12, "enc_blk_nums": [2, 2, 4, 8], "dec_blk_nums": [2, 2, 2, 2]}
-SWINIR = {"embed_dim": 60, "window_size": 8, "mlp_ratio": 2.0, "upscale": 2, "upsampler": "pixelshuffledirect"}
-HAT = {"embed_dim": 180, "window_size": 16, "mlp_ratio": 2.0, "upscale": 2, "depths": [6], "num_heads": [6]}
-DAT = {"embed_dim": 60, "split_size": [8, 32], "depth": [6], "num_heads": [6], "expansion_factor": 2.0}
-RESTORMER = {"package": "spandrel_extra_arches", "num_blocks": [2, 2, 2, 2], "num_refinement_blocks": 2}
+NAFNET: dict[str, Any] = {"width": 32, "middle_blk_num": 12, "enc_blk_nums": [2, 2, 4, 8], "dec_blk_nums": [2, 2, 2, 2]}
+SWINIR: dict[str, Any] = {
+    "embed_dim": 60,
+    "window_size": 8,
+    "mlp_ratio": 2.0,
+    "upscale": 2,
+    "upsampler": "pixelshuffledirect",
+}
+HAT: dict[str, Any] = {
+    "embed_dim": 180,
+    "window_size": 16,
+    "mlp_ratio": 2.0,
+    "upscale": 2,
+    "depths": [6],
+    "num_heads": [6],
+}
+DAT: dict[str, Any] = {"embed_dim": 60, "split_size": [8, 32], "depth": [6], "num_heads": [6], "expansion_factor": 2.0}
+RESTORMER: dict[str, Any] = {"package": "spandrel_extra_arches", "num_blocks": [2, 2, 2, 2], "num_refinement_blocks": 2}
 DEPTH = "DepthAnythingForDepthEstimation", "DepthAnythingConfig", "predicted_depth"
 SEGFORMER = "SegformerForSemanticSegmentation", "SegformerConfig", "logits"
 
@@ -189,7 +202,7 @@ def make(name: str, shapes: Shapes, device: str) -> tuple[nn.Module, list[torch.
 
 
 def export(module: nn.Module, inputs: list[torch.Tensor], path: Path, dynamo: bool = False, free: bool = False) -> None:
-    """Its inputs are input0, input1 and so on. `dynamo` chooses the newer exporter; `free` leaves a picture's size open."""
+    """Its inputs are input0 and so on. `dynamo` chooses the newer exporter; `free` leaves a picture's size open."""
     names = [f"input{index}" for index in range(len(inputs))]
     sides = {name: {2: "height", 3: "width"} for name in names} if free else None
     torch.onnx.export(

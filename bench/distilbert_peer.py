@@ -16,7 +16,7 @@ from transformers import DistilBertConfig, DistilBertForQuestionAnswering
 
 from samples import decibels
 from torch_models import Step
-from torch_peer import LEAST_DECIBELS, Replay, compile_without_running
+from torch_peer import LEAST_DECIBELS, compile_without_running, replayed_ms
 
 CASED_VOCABULARY = 28996
 
@@ -73,7 +73,7 @@ def measure(folder: Path, tokens: int, compiled: bool) -> dict[str, object]:
     agreement = {name: decibels(step(inputs.cuda()).float().cpu().numpy(), right) for name, step in steps.items()}
     if not min(agreement.values()) >= LEAST_DECIBELS:
         sys.exit(f"fp16 is too far from fp32: {agreement}")
-    return {"variants": {name: Replay(step, inputs).gpu_ms() for name, step in steps.items()}, "dB": agreement}
+    return {"variants": {name: replayed_ms(step, inputs.cuda()) for name, step in steps.items()}, "dB": agreement}
 
 
 def main() -> None:

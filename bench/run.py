@@ -27,7 +27,21 @@ from transformer_section import transformer
 
 SECTIONS = {
     part.__name__: part
-    for part in (architectures, networks, transformer, portable, frame, startup, baked, tiling, norms, folder, large, cpu, tiny)
+    for part in (
+        architectures,
+        networks,
+        transformer,
+        portable,
+        frame,
+        startup,
+        baked,
+        tiling,
+        norms,
+        folder,
+        large,
+        cpu,
+        tiny,
+    )
 }
 
 
