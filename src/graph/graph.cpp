@@ -21,28 +21,10 @@ std::string describe(const TensorSpec& spec) {
   return fmt::format("{} {}", inframe::to_string(spec.type), inframe::to_string(spec.shape));
 }
 
-/// Exact, so that it can be part of a key. No canonical operator has a tensor attribute.
-std::string describe(const Attributes& attributes) {
-  const auto describe_value = []<class Kind>(const Kind& value) {
-    if constexpr (std::is_same_v<Kind, Tensor>) {
-      return describe(value.spec());
-    } else if constexpr (std::is_same_v<Kind, Integers> || std::is_same_v<Kind, Floats>) {
-      return fmt::format("[{}]", fmt::join(value, ","));
-    } else {
-      return fmt::to_string(value);
-    }
-  };
-  std::string text;
-  for (const auto& [name, value] : attributes.entries()) {
-    text += fmt::format(" {}={}", name, std::visit(describe_value, value));
-  }
-  return text;
-}
-
 /// The result of a node whose inputs are all constant, to be computed when first asked for. None if the host cannot.
 Constant fold(const Graph& graph, const Operator& op, Node node, const TensorSpec& result) {
   KeyHasher hasher;
-  hasher.add(op.name).add(describe(node.attributes));
+  hasher.add(op.name).add(to_string(node.attributes));
   std::vector<Constant> inputs;
   for (const ValueId input : node.inputs) {
     inputs.push_back(graph.value(input).constant);
@@ -65,7 +47,19 @@ std::int64_t folding_cost(const Graph& graph, const Node& node, const TensorSpec
   std::int64_t entries = element_count(result.shape);
   if (node.op == Opcode::slice || node.op == Opcode::gather) return entries;
   for (const ValueId input : node.inputs) entries = std::max(entries, element_count(graph.value(input).spec.shape));
-  return entries;
+  if (node.op != Opcode::matmul) return entries;
+  const double products =
+      static_cast<double>(element_count(result.shape)) * static_cast<double>(graph.shape(node.inputs[0]).back());
+  return std::max(entries, static_cast<std::int64_t>(std::min(products, 0x1p62)));
+}
+
+/// Whether the node broadcasts small constants to a large one, such as a mask. A load computes that faster than it
+/// could read it.
+bool spreads_constants(const Graph& graph, const Operator& op, const Node& node, const TensorSpec& result) {
+  constexpr std::int64_t most_entries = std::int64_t{1} << 22;
+  const std::int64_t entries = element_count(result.shape);
+  return op.elementwise && is_floating(result.type) && entries > most_entries &&
+         std::ranges::all_of(node.inputs, [&](ValueId input) { return element_count(graph.shape(input)) < entries; });
 }
 
 void require_axis(const Shape& shape, std::size_t axis) {
@@ -116,7 +110,8 @@ ValueId Graph::add(std::string_view op, std::vector<ValueId> inputs, Attributes 
     if (const std::optional<ValueId> replacement = row->canonical.simplify(*this, node, result)) return *replacement;
   }
   const auto is_constant = [&](ValueId input) { return static_cast<bool>(value(input).constant); };
-  Constant folded = std::ranges::all_of(node.inputs, is_constant) ? fold(*this, *row, node, result) : Constant();
+  const bool folds = std::ranges::all_of(node.inputs, is_constant) && !spreads_constants(*this, *row, node, result);
+  Constant folded = folds ? fold(*this, *row, node, result) : Constant();
   if (folded) folded = budget_->admit(folded, folding_cost(*this, node, result));
   if (folded) return add_constant(std::move(result), std::move(folded));
   return add_unchecked(op, std::move(node.inputs), std::move(node.attributes), std::move(result));
@@ -138,6 +133,17 @@ ValueId Graph::add_lowered(std::shared_ptr<const LoweredOperator> op, std::vecto
 void Graph::replace_node(std::size_t index, std::string_view op, std::vector<ValueId> inputs, Attributes attributes) {
   Node& node = nodes_.at(index);
   node = {find_operator(op)->name, opcode_of(op), std::move(inputs), std::move(attributes), node.output, node.origin};
+}
+
+Users Graph::users() const {
+  Users users(values_.size());
+  for (std::size_t index = 0; index < nodes_.size(); ++index) {
+    for (const ValueId input : nodes_[index].inputs) {
+      if (users[input].empty() || users[input].back() != index) users[input].push_back(index);
+    }
+  }
+  for (const ValueId output : outputs_) users[output].push_back(no_node);
+  return users;
 }
 
 void Graph::remove_unused_nodes() {
@@ -188,6 +194,23 @@ ValueId Graph::scalar(double number, DataType type) {
   return add_constant(std::move(tensor));
 }
 
+std::string to_string(const Attributes& attributes) {
+  const auto describe_value = []<class Kind>(const Kind& value) {
+    if constexpr (std::is_same_v<Kind, Tensor>) {
+      return describe(value.spec());
+    } else if constexpr (std::is_same_v<Kind, Integers> || std::is_same_v<Kind, Floats>) {
+      return fmt::format("[{}]", fmt::join(value, ","));
+    } else {
+      return fmt::to_string(value);
+    }
+  };
+  std::string text;
+  for (const auto& [name, value] : attributes.entries()) {
+    text += fmt::format(" {}={}", name, std::visit(describe_value, value));
+  }
+  return text;
+}
+
 std::string to_string(const Graph& graph) {
   const auto list = [&](const std::vector<ValueId>& ids) {
     std::vector<std::string> names;
@@ -203,7 +226,7 @@ std::string to_string(const Graph& graph) {
     text += fmt::format("%{} = input -> {}\n", input, describe(graph.value(input).spec));
   }
   for (const Node& node : graph.nodes()) {
-    text += fmt::format("%{} = {}({}){} -> {}\n", node.output, node.name, list(node.inputs), describe(node.attributes),
+    text += fmt::format("%{} = {}({}){} -> {}\n", node.output, node.name, list(node.inputs), to_string(node.attributes),
                         describe(graph.value(node.output).spec));
   }
   return text + fmt::format("return {}\n", list(graph.outputs()));

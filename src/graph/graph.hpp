@@ -69,6 +69,9 @@ struct Allowance {
 using ValueId = std::size_t;
 inline constexpr std::size_t no_node = SIZE_MAX;
 
+/// By value, the nodes that read it. An output of the graph is also read by `no_node`.
+using Users = std::vector<std::vector<std::size_t>>;
+
 struct Value {
   TensorSpec spec;
   Constant constant;               ///< Set if the host knows the contents.
@@ -130,6 +133,7 @@ class Graph {
   void add_output(ValueId value) { outputs_.push_back(value); }
   /// Nodes appended from now on get this origin.
   void set_origin(Origin origin) { origin_ = std::move(origin); }
+  void set_precision(std::size_t index, Precision precision) { nodes_.at(index).origin.precision = precision; }
   /// Drops the nodes that no output needs. Value ids stay as they are.
   void remove_unused_nodes();
 
@@ -140,6 +144,8 @@ class Graph {
   [[nodiscard]] const std::vector<ValueId>& inputs() const { return inputs_; }
   /// An output may also be an input, a constant or another output.
   [[nodiscard]] const std::vector<ValueId>& outputs() const { return outputs_; }
+
+  [[nodiscard]] Users users() const;
 
   [[nodiscard]] const Value& value(ValueId id) const { return values_.at(id); }
   [[nodiscard]] Shape shape(ValueId id) const { return value(id).spec.shape; }
@@ -170,6 +176,8 @@ class Graph {
   Origin origin_;
 };
 
+/// Exact, so that it can be part of a key. No canonical operator has a tensor attribute.
+[[nodiscard]] std::string to_string(const Attributes& attributes);
 /// One line a node, with its attributes and its result's type and shape.
 [[nodiscard]] std::string to_string(const Graph& graph);
 

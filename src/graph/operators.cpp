@@ -99,7 +99,7 @@ std::vector<Operator> make_table() {
     by_schema("CausalConvWithState", 27),
   });
   add("Convolution, products", numbers, {
-    {"MatMul", {resolve_matmul}, {matmul_shape, matmul_footprint, nullptr, simplify_matmul}},
+    {"MatMul", {resolve_matmul}, {matmul_shape, matmul_footprint, evaluate_matmul, simplify_matmul}},
     {"Gemm", {resolve_gemm}},
     {"Einsum", {resolve_einsum, 12}},
   });

@@ -64,6 +64,8 @@ std::string refuse_constant(const Attributes& attributes) {
 
 ValueId resolve_constant(const OnnxNode& node) {
   const Tensor value = constant_value(node.attributes.entries().begin()->second);
+  // Exporters repeat their small constants. Known by their contents, they let what follows be computed once.
+  if (std::cmp_less_equal(element_count(value.shape()), limits::tensor_axes)) return node.graph.add_constant(value);
   return node.graph.add_constant(value.spec(), Constant(node.details.key, [tensor = value] { return tensor; }));
 }
 

@@ -62,6 +62,48 @@ Shape joined(Shape first, const Shape& second, std::size_t from) {
   return first;
 }
 
+/// A range of each of a tensor's first axes.
+struct Box {
+  Integers starts;
+  Shape sizes;
+};
+
+/// The box whose places the tuples list in order, if they are a constant that does. An assignment to a slice is
+/// exported so.
+std::optional<Box> box_listed_by(const Term& indices, const Shape& shape) {
+  const Constant known = indices.graph().value(indices.id()).constant;
+  if (!known || indices.count() == 0) return std::nullopt;
+  indices.graph().budget().add_table(indices.count());
+  const Integers tuples = read_all<std::int64_t>(known.tensor());
+  const std::int64_t axes = indices.shape().back();
+  Box box{{tuples.begin(), tuples.begin() + axes}, {}};
+  for (std::int64_t axis = 0; axis < axes; ++axis) {
+    const std::int64_t last = tuples[tuples.size() - axes + axis];
+    if (box.starts[axis] < 0 || last < box.starts[axis] || last >= shape[axis]) return std::nullopt;
+    box.sizes.push_back(last - box.starts[axis] + 1);
+  }
+  if (element_count(box.sizes) * axes != indices.count()) return std::nullopt;
+  Integers place = box.starts;
+  for (auto tuple = tuples.begin(); tuple != tuples.end(); tuple += axes) {
+    if (!std::equal(place.begin(), place.end(), tuple)) return std::nullopt;
+    for (std::int64_t axis = axes - 1; axis >= 0 && ++place[axis] == box.starts[axis] + box.sizes[axis]; --axis) {
+      place[axis] = box.starts[axis];
+    }
+  }
+  return box;
+}
+
+Term with_box_replaced(const Term& data, const Box& box, const Term& updates, std::size_t axis = 0) {
+  if (axis == box.sizes.size()) return updates;
+  const std::int64_t start = box.starts[axis];
+  const std::int64_t end = start + box.sizes[axis];
+  std::vector<Term> parts;
+  if (start > 0) parts.push_back(data.slice(axis, 0, start));
+  parts.push_back(with_box_replaced(data.slice(axis, start, end - start), box, updates, axis + 1));
+  if (end < data.size(axis)) parts.push_back(data.slice(axis, end, data.size(axis) - end));
+  return concat(parts, axis);
+}
+
 /// Column less row, for every entry of the last two axes.
 Term diagonal_numbers(Graph& graph, const Shape& shape) {
   require_rank_from(shape, 2);
@@ -130,9 +172,19 @@ ValueId resolve_scatter_elements(const OnnxNode& node) {
 ValueId resolve_scatter_nd(const OnnxNode& node) {
   const Term data(node, 0);
   const Shape shape = data.shape();
-  const Term rows = flat_rows(shape, Term(node, 1), 0);
-  const std::size_t end = node.shape(1).back();
-  require_shape("the updates", node.shape(2), joined(rows.shape(), shape, end));
+  const Term indices(node, 1);
+  require_index_type(indices.type());
+  Shape tuples = indices.shape();
+  require_rank_from(tuples, 1);
+  const std::size_t end = tuples.back();
+  tuples.pop_back();
+  require_rank_from(shape, end);
+  require_shape("the updates", node.shape(2), joined(tuples, shape, end));
+  const bool replaces = scatter_operation(node).empty() && node.type(2) == data.type();
+  if (const std::optional<Box> box = replaces ? box_listed_by(indices, shape) : std::nullopt) {
+    return with_box_replaced(data, *box, Term(node, 2).reshape(joined(box->sizes, shape, end))).id();
+  }
+  const Term rows = flat_rows(shape, indices, 0);
   const Term table = data.reshape({count_between(shape, 0, end), count_between(shape, end)});
   return scatter_rows(table, rows, Term(node, 2), scatter_operation(node)).reshape(shape).id();
 }

@@ -2,10 +2,40 @@
 
 #include <algorithm>
 
+#include "graph/rules/formulas.hpp"
 #include "graph/rules/rules.hpp"
 #include "graph/rules/terms.hpp"
 
 namespace inframe::graph::rules {
+namespace {
+
+template <class Number>
+Tensor multiplied_on_host(const HostOperands& operands) {
+  const Shape& shape = operands.result.shape;
+  const auto batched = [&](const Tensor& input) {
+    Shape all = shape;
+    std::copy(input.shape().end() - 2, input.shape().end(), all.end() - 2);
+    return read_all<Number>(broadcast(input, all));
+  };
+  const std::vector<Number> left = batched(operands.inputs[0]);
+  const std::vector<Number> right = batched(operands.inputs[1]);
+  const std::int64_t depth = operands.inputs[0].shape().back();
+  const std::int64_t columns = shape.back();
+  Tensor result(operands.result.type, shape);
+  for (std::int64_t row = 0; row < element_count(shape) / columns; ++row) {
+    const std::int64_t first = row / shape[shape.size() - 2] * depth;
+    std::vector<Number> sums(columns);
+    for (std::int64_t step = 0; step < depth; ++step) {
+      for (std::int64_t column = 0; column < columns; ++column) {
+        sums[column] = sum(sums[column], product(left[row * depth + step], right[(first + step) * columns + column]));
+      }
+    }
+    write_elements(result, row * columns, sums);
+  }
+  return result;
+}
+
+}  // namespace
 
 ValueId resolve_matmul(const OnnxNode& node) {
   Graph& graph = node.graph;
@@ -59,6 +89,11 @@ TensorSpec matmul_shape(const Operands& operands) {
 std::optional<ValueId> simplify_matmul(Graph& graph, Node& node, const TensorSpec& result) {
   if (graph.shape(node.inputs[0]).back() != 0) return std::nullopt;
   return graph.add("Expand", {graph.scalar(0, result.type)}, {{"shape", result.shape}});
+}
+
+Tensor evaluate_matmul(const HostOperands& operands) {
+  return is_floating(operands.result.type) ? multiplied_on_host<double>(operands)
+                                           : multiplied_on_host<std::int64_t>(operands);
 }
 
 }  // namespace inframe::graph::rules

@@ -89,6 +89,7 @@ TensorSpec pool_shape(const Operands& operands);
 ValueId resolve_matmul(const OnnxNode& node);
 ValueId resolve_gemm(const OnnxNode& node);
 TensorSpec matmul_shape(const Operands& operands);
+Tensor evaluate_matmul(const HostOperands& operands);
 std::optional<ValueId> simplify_matmul(Graph& graph, Node& node, const TensorSpec& result);
 
 // reductions.cpp
