@@ -187,7 +187,7 @@ void Engine::gather_statistics(Job& job) {
   statistics_.emplace(*plan_->sharing, plan_->grid);
   for (std::size_t pass = 0; pass < passes.size(); ++pass) {
     while (!pending_.empty()) finish_oldest_tile();
-    planner_->prepare_pass(passes[pass]);
+    planner_->prepare_pass(*plan_->sharing, pass);
     shape_ring(passes[pass].output);
     for (const std::unique_ptr<TileSource>& source : job.sources) source->rewind();
     if (pass + 1 < passes.size()) start_tiles(job, pass);

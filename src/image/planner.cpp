@@ -10,6 +10,7 @@
 #include "image/baked_pictures.hpp"
 #include "image/device_fault.hpp"
 #include "image/grey_trial.hpp"
+#include "runtime/arena_owner.hpp"
 
 namespace inframe::image {
 namespace {
@@ -232,17 +233,32 @@ void Planner::choose_tiles(PicturePlan& plan, graph::Geometry geometry) {
   if (plan.grid.feathered) plan.inexact_reason = inexact_reason(*geometry.inexact);
 }
 
-void Planner::prepare_pass(const TilePass& pass) {
-  executable_ = blaming_device([&] { return device_->prepare_chain(pass.chain, settings_); });
+void Planner::prepare_pass(const Sharing& sharing, std::size_t pass) {
+  std::shared_ptr<Executable> next = passes_[pass];
+  if (!next) next = blaming_device([&] { return device_->prepare_chain(sharing.passes[pass].chain, settings_); });
+  if (auto* owner = dynamic_cast<ArenaOwner*>(next.get())) {
+    if (passes_.size() > 1) owner->take_arena_of(dynamic_cast<ArenaOwner&>(*executable_));
+    passes_[pass] = next;
+  }
+  executable_ = std::move(next);
   executable_bytes_ = 0;
   executable_key_.clear();
 }
 
+// The last pass has the weights of all.
 std::size_t Planner::bytes_of_passes(const PicturePlan& plan) const {
   std::size_t most = 0;
-  for (const TilePass& pass : plan.sharing->passes)
-    most = std::max(most, device_->prepare_chain(pass.chain, settings_)->estimate_memory(plan.input_specs()));
-  return most == SIZE_MAX ? most : most + plan.slots * slot_bytes(plan.run_inputs, plan.run_output);
+  std::size_t weights = 0;
+  for (const TilePass& pass : plan.sharing->passes) {
+    const std::unique_ptr<Executable> executable = device_->prepare_chain(pass.chain, settings_);
+    const std::size_t needed = executable->estimate_memory(plan.input_specs());
+    if (needed == SIZE_MAX) return needed;
+    auto* owner = dynamic_cast<ArenaOwner*>(executable.get());
+    const std::size_t own = owner != nullptr ? owner->estimate_weights(plan.input_specs()) : 0;
+    weights = std::max(weights, own);
+    most = std::max(most, needed - own);
+  }
+  return most + weights + plan.slots * slot_bytes(plan.run_inputs, plan.run_output);
 }
 
 void Planner::share_statistics(PicturePlan& plan) {
@@ -317,6 +333,7 @@ bool Planner::plan_as_baked(PicturePlan& plan, const graph::Geometry& geometry) 
 
 bool Planner::shrink_tiles(const PicturePlan& failed) {
   executable_.reset();
+  passes_.clear();
   const std::int64_t pixels = failed.grid.tile.width * failed.grid.tile.height;
   most_tile_pixels_ = std::max(pixels / 2, least_shrunk_pixels);
   const bool shrunk = tile_ != tile_off && pixels > least_shrunk_pixels && !failure_of([&] {
@@ -328,6 +345,7 @@ bool Planner::shrink_tiles(const PicturePlan& failed) {
 
 PicturePlan Planner::plan(std::span<const ImageFormat> sources, DataType result_type, Feed feed, Precision precision) {
   check_sources(sources);
+  passes_.clear();
   PicturePlan plan{feed, {sources.begin(), sources.end()}, precision, result_format(sources.front(), result_type)};
   const graph::Geometry& geometry = geometry_for(sources.front(), result_type);
   plan.controls = control_specs(assembly_for(plan, geometry));
@@ -340,7 +358,7 @@ PicturePlan Planner::plan(std::span<const ImageFormat> sources, DataType result_
 
   const std::size_t ring_bytes = plan.slots * slot_bytes(plan.run_inputs, plan.run_output);
   if (plan.sharing) {
-    prepare_pass(plan.sharing->passes.back());
+    prepare_pass(*plan.sharing, plan.sharing->passes.size() - 1);
     plan.ring_allowance = ring_bytes;
     return plan;
   }

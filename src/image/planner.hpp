@@ -66,8 +66,8 @@ class Planner {
   void forget_stages();
   [[nodiscard]] bool has_shrunk_tiles() const { return most_tile_pixels_.has_value(); }
   [[nodiscard]] Executable& executable() const { return *executable_; }
-  /// Makes that pass of tiles that share statistics the executable. The one before gives its memory back.
-  void prepare_pass(const TilePass& pass);
+  /// Makes that pass of tiles that share statistics the executable. The one before gives up its intermediate tensors.
+  void prepare_pass(const Sharing& sharing, std::size_t pass);
 
  private:
   const Route& route_for(const ImageFormat& source, DataType result_type);
@@ -83,7 +83,7 @@ class Planner {
   void choose_tiles(PicturePlan& plan, graph::Geometry geometry);
   /// Replaces a feathered grid by one whose tiles share statistics, if there is one.
   void share_statistics(PicturePlan& plan);
-  /// What the hungriest of its passes needs.
+  /// What its passes need, if they run in turn.
   [[nodiscard]] std::size_t bytes_of_passes(const PicturePlan& plan) const;
   [[nodiscard]] TileGrid grid_for(const PicturePlan& plan, const graph::Geometry& geometry) const;
   [[nodiscard]] TileBudget costs(const PicturePlan& plan, const graph::Geometry& geometry) const;
@@ -100,9 +100,10 @@ class Planner {
   std::pair<ImageFormat, DataType> geometry_for_;  ///< The source and the result's type.
   graph::Geometry geometry_;
 
-  std::unique_ptr<Executable> executable_;
-  std::vector<std::int64_t> executable_key_;  ///< All that its chain depends on.
-  std::size_t executable_bytes_ = 0;          ///< The most that it has needed, and so may still hold.
+  std::shared_ptr<Executable> executable_;
+  std::map<std::size_t, std::shared_ptr<Executable>> passes_;  ///< Those of the latest plan that can stay ready.
+  std::vector<std::int64_t> executable_key_;                   ///< All that its chain depends on.
+  std::size_t executable_bytes_ = 0;                           ///< The most that it has needed, and so may still hold.
 };
 
 [[nodiscard]] std::vector<TensorSpec> sample_specs(std::span<const ImageFormat> formats);

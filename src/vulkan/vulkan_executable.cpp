@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "plan/plan_steps.hpp"
+#include "runtime/arena_owner.hpp"
 #include "vulkan/vulkan_device.hpp"
 
 namespace inframe::vulkan {
@@ -44,7 +45,7 @@ StepProfile profile_of(const Plan& plan, const Dispatch& dispatch, std::vector<d
   return step;
 }
 
-class VulkanExecutable final : public Executable {
+class VulkanExecutable final : public Executable, public ArenaOwner {
  public:
   VulkanExecutable(std::shared_ptr<VulkanDevice> device, Program program)
       : device_(std::move(device)), program_(std::move(program)) {}
@@ -61,21 +62,27 @@ class VulkanExecutable final : public Executable {
   [[nodiscard]] bool reads_on_host(std::size_t input) const override { return program_.read_on_host.at(input); }
 
   [[nodiscard]] std::size_t estimate_memory(std::span<const TensorSpec> inputs) override {
-    require_input_count(inputs.size());
-    std::vector<InputBinding> bindings;
-    for (const TensorSpec& spec : inputs) bindings.push_back({spec});
     const Capabilities& capabilities = device_->context()->capabilities;
     const auto too_large = [&](const TensorSpec& spec) {
       return allocation_size(spec.byte_size()) > capabilities.largest_buffer;
     };
     try {
-      const Plan plan = program_.planner(bindings);
+      const Plan plan = plan_for(inputs);
       if (std::ranges::any_of(inputs, too_large) || std::ranges::any_of(plan.outputs, too_large)) return SIZE_MAX;
       return LoadedPlan::memory_needed(plan, capabilities);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::out_of_memory) throw;
       return SIZE_MAX;
     }
+  }
+
+  void take_arena_of(ArenaOwner& other) override {
+    if (&other != this) arena_ = std::exchange(dynamic_cast<VulkanExecutable&>(other).arena_, {});
+  }
+
+  [[nodiscard]] std::size_t estimate_weights(std::span<const TensorSpec> inputs) override {
+    const Plan plan = plan_for(inputs);
+    return LoadedPlan::memory_needed(plan, device_->context()->capabilities) - plan.arena_bytes;
   }
 
   [[nodiscard]] std::vector<PlanStep> plan(std::span<const Tensor> inputs) override {
@@ -125,6 +132,13 @@ class VulkanExecutable final : public Executable {
 
  private:
   [[nodiscard]] Plan plan_for(std::span<const Tensor> inputs) const { return program_.planner(bindings_of(inputs)); }
+
+  [[nodiscard]] Plan plan_for(std::span<const TensorSpec> inputs) const {
+    require_input_count(inputs.size());
+    std::vector<InputBinding> bindings;
+    for (const TensorSpec& spec : inputs) bindings.push_back({spec});
+    return program_.planner(bindings);
+  }
 
   [[nodiscard]] std::vector<InputBinding> bindings_of(std::span<const Tensor> inputs) const {
     std::vector<InputBinding> bindings;
