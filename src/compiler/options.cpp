@@ -29,6 +29,7 @@ CompileOptions CompileOptions::from(const RuntimeSettings& settings) {
                                               {"vulkan.ordered_weights", &options.ordered_weights},
                                               {"vulkan.fold_upsampling", &options.fold_upsampling},
                                               {"vulkan.winograd", &options.winograd},
+                                              {"vulkan.split_operands", &options.split_operands},
                                               {"vulkan.fuse_loads", &options.fuse_loads},
                                               {"vulkan.fuse_stores", &options.fuse_stores},
                                               {"vulkan.suit_size", &options.suit_size}};

@@ -1,6 +1,7 @@
 #include "jit/lone_kernels.hpp"
 
 #include "compiler/glsl/shader.hpp"
+#include "compiler/kernels/fragments.hpp"
 #include "compiler/operators/operator.hpp"
 #include "compiler/spirv/spirv.hpp"
 #include "core/arithmetic.hpp"
@@ -122,6 +123,13 @@ std::vector<OrderProbe> order_probes(const Target& target) {
                    {"ELEMENTS", elements}});
     shader.address("order", 0, true);
     probes.push_back({columns, finished(std::move(shader), "weight_order", 1, true)});
+  }
+  if (compiler::expected_fragments(target)) {
+    Shader shader(target);
+    compiler::write_fragments(shader, target);
+    shader.define({{"THREADS", target.subgroup_size}, {"ANSWERS", fragment_probe * target.matrix->depth}});
+    shader.address("order", 0, true);
+    probes.push_back({fragment_probe, finished(std::move(shader), "fragment_order", 1, true)});
   }
   return probes;
 }

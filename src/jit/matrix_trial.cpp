@@ -10,16 +10,16 @@ namespace {
 using graph::Graph;
 using graph::ValueId;
 
-template <std::int64_t outputs>
+template <std::int64_t outputs, std::int64_t taps = 3>
 ValueId trial_convolution(Graph& graph, ValueId x) {
   const std::int64_t channels = graph.shape(x)[1];
-  const Tensor weights(DataType::float32, {outputs, channels, 1, 3});
+  const Tensor weights(DataType::float32, {outputs, channels, 1, taps});
   std::minstd_rand random(2);  // NOLINT(bugprone-random-generator-seed): baking gives the same bytes each time.
   std::ranges::generate(weights.values<float>(), [&] { return static_cast<float>(random() % 17) / 8 - 1; });
   return graph.add("Conv", {x, graph.add_constant(weights)},
                    {{"strides", Integers{1, 1}},
                     {"dilations", Integers{1, 1}},
-                    {"pads", Integers{0, 1, 0, 1}},
+                    {"pads", Integers{0, taps / 2, 0, taps / 2}},
                     {"group", std::int64_t{1}}});
 }
 
@@ -39,6 +39,8 @@ Plan matrix_trial(const Target& target) {
   const ValueId x = graph.add_input(matrix_trial_input());
   std::vector<ValueId (*)(Graph&, ValueId)> layers{trial_convolution<16>, trial_attention};
   if (target.narrow_matrix) layers.push_back(trial_convolution<8>);
+  // This one is deep enough for its fp32 form to split its operands.
+  if (target.bfloat16) layers.push_back(trial_convolution<16, 5>);
   for (const auto add_layer : layers) {
     for (const Precision precision : {Precision::fp16, Precision::fp32}) {
       graph.set_origin({.name = "matrix trial", .precision = precision});

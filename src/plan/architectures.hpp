@@ -23,6 +23,8 @@ struct Architecture {
   bool orders_weights = false;   ///< It loads a matrix from an address in small pieces, so weights are ordered.
   bool transposed = false;       ///< As in operands.glsl.
   bool timed = false;            ///< Its tiles come from lists that were timed, and not from an estimate.
+  /// LINES of fragments.glsl, if its order of elements is expected. A probe must confirm that.
+  int fragment_lines = 0;
 };
 
 namespace architectures {
@@ -30,9 +32,10 @@ namespace architectures {
 /// Of any other card, little is assumed.
 inline constexpr Architecture unknown{.lean = true};
 
-/// The CUDA programming guide's table of compute capabilities. The loads were seen in the machine code.
+/// The CUDA programming guide's table of compute capabilities. The loads were seen in the machine code, and the
+/// fragments are those of PTX's mma.m16n8k16.
 inline constexpr Architecture nvidia{
-    .name = "NVIDIA", .registers = 256, .fused_fma = true, .orders_weights = true, .timed = true};
+    .name = "NVIDIA", .registers = 256, .fused_fma = true, .orders_weights = true, .timed = true, .fragment_lines = 2};
 
 // Mesa's ac_gpu_info.c has AMD's register files and SIMDs, here of one compute unit. Its radv_shader.c splits an fma
 // before RDNA2, and after it for some programs.
@@ -65,8 +68,12 @@ inline constexpr Architecture xe2{.name = "Intel Xe2",
                                   .transposed = true};
 
 /// Lavapipe takes seconds to compile a tall tile. It otherwise goes NVIDIA's way, so that the tests cover that.
-inline constexpr Architecture software{
-    .name = "software", .subgroup_size = 8, .tallest_tile = 2, .orders_weights = true, .timed = true};
+inline constexpr Architecture software{.name = "software",
+                                       .subgroup_size = 8,
+                                       .tallest_tile = 2,
+                                       .orders_weights = true,
+                                       .timed = true,
+                                       .fragment_lines = 8};
 
 }  // namespace architectures
 }  // namespace inframe

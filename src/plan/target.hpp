@@ -21,6 +21,8 @@ struct MatrixShape {
 /// By a matrix's columns: the elements of a column-major matrix of weights as int32, in the order in which a driver's
 /// invocations hold them.
 using WeightOrders = std::map<std::int64_t, Constant>;
+/// No matrix has so few columns. The entry is there if matrices are held as fragments.glsl expects.
+inline constexpr std::int64_t fragment_probe = 2;
 
 /// What the compiler knows of a device. It takes for granted Vulkan 1.3 with buffer device addresses, and 8-bit and
 /// 16-bit storage buffer access.
@@ -29,6 +31,7 @@ struct Target {
   /// Set if cooperative matrices are enabled, with shaderFloat16, the Vulkan memory model and full subgroups.
   std::optional<MatrixShape> matrix;
   bool narrow_matrix = false;  ///< It also has that shape with 8 columns.
+  bool bfloat16 = false;       ///< And with operands of that type, which the architecture was timed with.
   int subgroup_size = 32;      ///< The size that cooperative-matrix kernels pin.
   int most_threads = 128;      ///< In a workgroup.
   int shared_bytes = 16384;

@@ -29,7 +29,7 @@ constexpr std::int64_t free_length = 256;
 void assume_weight_orders(VulkanDevice& device) {
   const Target& target = device.context()->capabilities.target;
   if (!target.matrix || !target.architecture.orders_weights) return;
-  for (const std::int64_t columns : {8, 16}) {
+  for (const std::int64_t columns : Integers{fragment_probe, 8, 16}) {
     std::vector<std::int32_t> order(columns * target.matrix->depth);
     std::iota(order.begin(), order.end(), 0);
     device.probes().assume(columns, {Constant(Tensor::from(order, {std::ssize(order)}))});

@@ -13,9 +13,9 @@ namespace inframe {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MatrixShape, rows, columns, depth)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, registers, register_file, schedulers, operand_copies, tallest_tile,
-                                   lean, fixed_registers, fused_fma, orders_weights, transposed, timed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, architecture, narrow_matrix, subgroup_size, most_threads, shared_bytes,
-                                   multiprocessors, push_words, int64, float16, can_round_to_even,
+                                   lean, fixed_registers, fused_fma, orders_weights, transposed, timed, fragment_lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, architecture, narrow_matrix, bfloat16, subgroup_size, most_threads,
+                                   shared_bytes, multiprocessors, push_words, int64, float16, can_round_to_even,
                                    can_round_all_to_even)
 
 namespace test {

@@ -8,6 +8,7 @@ inframe_add_tests(kernels
   index_test.cpp
   indexing_test.cpp
   layers.cpp
+  modern_layers_test.cpp
   movement_test.cpp
   network_test.cpp
   product_test.cpp

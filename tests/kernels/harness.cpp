@@ -52,6 +52,7 @@ Target typical_card() {
   return {.architecture = architectures::nvidia,
           .matrix = MatrixShape{16, 16, 16},
           .narrow_matrix = true,
+          .bfloat16 = true,
           .subgroup_size = 32,
           .most_threads = 1024,
           .shared_bytes = 49152,
@@ -60,7 +61,7 @@ Target typical_card() {
           .int64 = true,
           .float16 = true,
           .can_round_to_even = true,
-          .weight_orders = {{8, in_order(128)}, {16, in_order(256)}}};
+          .weight_orders = {{fragment_probe, in_order(32)}, {8, in_order(128)}, {16, in_order(256)}}};
 }
 
 class Devices final : public testing::Environment {
@@ -169,6 +170,11 @@ void check(const std::string& label, const std::function<void(Case&)>& describe)
       check_variants(drawn);
     });
   }
+}
+
+std::size_t count_kernels(const Case& drawn, std::string_view name) {
+  return std::ranges::count_if(checked_plan(drawn.model(), drawn.inputs(), Precision::fp16).dispatches,
+                               [&](const Dispatch& dispatch) { return dispatch.kernel.starts_with(name); });
 }
 
 Names shader_sources(const Plan& plan) {

@@ -35,6 +35,9 @@ inline void check(const std::function<void(Case&)>& describe) { check("", descri
 Plan checked_plan(const Model& model, const Bindings& inputs, Precision precision,
                   const RuntimeSettings& settings = {});
 
+/// The fp16 plan's dispatches whose kernel's name starts so.
+std::size_t count_kernels(const Case& drawn, std::string_view name);
+
 Names shader_sources(const Plan& plan);
 
 }  // namespace inframe::test

@@ -11,12 +11,6 @@ namespace {
 
 constexpr Values flags{0, 1, DataType::boolean};
 
-std::size_t count_kernels(const Case& c, std::string_view name) {
-  const Plan plan = checked_plan(c.model(), c.inputs(), Precision::fp16);
-  return std::ranges::count_if(plan.dispatches,
-                               [&](const auto& dispatch) { return dispatch.kernel.starts_with(name); });
-}
-
 /// The keys come with a row for each, as from their projection.
 std::string scores_of(Case& c, const std::string& queries, const std::string& keys) {
   return c.node("MatMul", {queries, c.node("Transpose", {keys}, {{"perm", Integers{0, 1, 3, 2}}})});

@@ -1,1 +1,2 @@
-inframe_sources(access.cpp expressions.cpp indices.cpp loads.cpp shader.cpp stores.cpp walk.cpp)
+inframe_sources(access.cpp expressions.cpp indices.cpp loads.cpp
+  loads_of_pieces.cpp loads_of_sums.cpp shader.cpp stores.cpp walk.cpp)

@@ -133,6 +133,26 @@ std::string Access::load(ValueId value, Lanes lanes, const Coordinates& at) {
   return fmt::format("{0}[1]({0}({1}))", glsl.computed, entry);
 }
 
+std::string Access::load_joined(std::span<const Piece> pieces, Lanes lanes, const Coordinates& at) {
+  const ValueId first = pieces.front().whole;
+  const Shape shape = graph_.shape(first);
+  std::string text = "  uvec2 memory;\n  uint packs;\n  int shift;\n  uint place = 0;\n";
+  std::int64_t start = 0;
+  for (const auto& [whole, axis, own_start, count] : pieces) {
+    const std::string is_reached = start == 0 ? "" : fmt::format("if ({} >= {}) ", at[axis], start);
+    text += fmt::format("  {}memory = {}, packs = {}, shift = {};\n", is_reached, address(whole, false),
+                        divide_up(graph_.shape(whole)[axis], pack_width), own_start - start);
+    start += count;
+  }
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] != 1 && axis != lanes.axis)
+      text += fmt::format("  place = place * {} + {};\n", size(first, axis, lanes.axis), at[axis]);
+  }
+  text += fmt::format("  place = place * packs + uint({} + shift) / 8;\n", at[*lanes.axis]);
+  if (lanes.form == Form::halves) return text + "  return uvec4[1](WordsIn(memory).at[place]);\n";
+  return text + fmt::format("  return load_{}(memory, place);\n", to_string(schedule_.storage[first]->type));
+}
+
 std::string Access::store(ValueId value, Lanes lanes, const Coordinates& at, const std::string& variable) {
   const DataType stored = schedule_.storage[value]->type;
   const std::string memory = address(value, true);

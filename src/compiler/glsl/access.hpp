@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "compiler/glsl/shader.hpp"
+#include "compiler/operators/piece.hpp"
 #include "compiler/schedule/schedule.hpp"
 
 namespace inframe::compiler {
@@ -53,6 +55,9 @@ class Access {
   [[nodiscard]] bool has_whole_packs(graph::ValueId value, Axis axis) const;
   /// An expression that loads an entry or, given has_whole_packs, a pack (as halves only if it is stored so).
   std::string load(graph::ValueId value, Lanes lanes, const Coordinates& at);
+  /// Statements that return a pack of tensors that are joined along their packed axis. They choose an address, and load
+  /// once. Each piece is whole packs of a tensor that is stored like the others.
+  std::string load_joined(std::span<const Piece> pieces, Lanes lanes, const Coordinates& at);
   /// Statements that store the entry or pack in `variable`.
   std::string store(graph::ValueId value, Lanes lanes, const Coordinates& at, const std::string& variable);
 

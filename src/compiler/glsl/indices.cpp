@@ -42,6 +42,7 @@ struct IndexPrinter {
       case clamped: return fmt::format("clamped({}, {})", operand, by);
       case reflected: return fmt::format("reflected({}, {})", operand, by);
       case wrapped: return fmt::format("wrapped({}, {})", operand, by);
+      case rolled: return fmt::format("rolled({}, {})", operand, by);
       case sliced: return fmt::format("sliced({}, {})", operand, by);
       default: return operand;
     }

@@ -15,13 +15,15 @@ namespace {
 using graph::Node;
 using graph::ValueId;
 
-/// A Resample's loop is unrolled up to a cubic's length.
-constexpr std::int64_t most_unrolled_load_taps = 4;
-
 std::string returning(const std::string& value) { return fmt::format("  return {};\n", value); }
 
 /// False for all but a move that takes each entry from one place.
 bool has_one_source(const Node& node) { return as<Move>(node) != nullptr && as<Move>(node)->has_one_source(); }
+
+bool only_copies(const graph::Graph& graph, const Node& node) {
+  return as<Move>(node) != nullptr && as<Move>(node)->weighed_entries({graph, node}) == 0 &&
+         (as<Pad>(node) == nullptr || node.inputs.size() == 1);
+}
 
 /// Whether a value only moves the entries of one tensor that is stored as fp32.
 bool is_moved_from_floats(const Access& access, ValueId value) {
@@ -70,6 +72,17 @@ std::string Loads::read_operand(const Node& node, std::size_t input, Lanes lanes
 }
 
 bool Loads::is_in_memory(ValueId value) const { return access_.schedule().storage[value] && value != computed_; }
+
+bool Loads::holds_halves(ValueId value, Axis axis) const {
+  if (is_in_memory(value))
+    return access_.schedule().storage[value]->type == DataType::float16 && access_.has_whole_packs(value, axis);
+  const Node* node = access_.graph().producer(value);
+  if (node == nullptr || !only_copies(access_.graph(), *node)) return false;
+  for (std::size_t input = 0; input < (has_one_source(*node) ? 1 : node->inputs.size()); ++input) {
+    if (!holds_halves(node->inputs[input], axis_in_input(access_.graph(), *node, input, axis))) return false;
+  }
+  return true;
+}
 
 /// Follows the one path of whole packs from a value down to memory, and gives the input of the last arithmetic on it.
 std::optional<Loads::Request> Loads::find_fetched(ValueId value, Axis axis) const {
@@ -166,15 +179,18 @@ std::string Loads::from_memory(const Request& request) {
 std::string Loads::from_node(const Node& node, const Request& request) {
   const Form form = request.lanes.form;
   const bool keeps_packs = is_elementwise(node) || axis_in_input(access_.graph(), node, 0, request.lanes.axis);
-  const bool only_moves =
-      !is_elementwise(node) && as<Resample>(node) == nullptr && (as<Pad>(node) == nullptr || node.inputs.size() == 1);
-  if (form == Form::halves && !(keeps_packs && only_moves)) return rounded_to_halves(request);
-  if (form == Form::pack && !keeps_packs) return lane_by_lane(request);
+  if (form == Form::halves && !(keeps_packs && only_copies(access_.graph(), node))) return rounded_to_halves(request);
+  if (form == Form::pack && !keeps_packs) {
+    const std::optional<std::string> whole = shifted(node, request);
+    return whole ? *whole : lane_by_lane(request);
+  }
 
   if (is_elementwise(node)) return elementwise(node, request);
   if (as<Concat>(node) != nullptr) return concat(node, request);
   if (as<Gather>(node) != nullptr) return gather(node, request);
   if (as<Resample>(node) != nullptr) return resample(node, request);
+  if (as<GridSample>(node) != nullptr) return sample(node, request);
+  if (as<MergeParts>(node) != nullptr) return merged_parts(node, request);
   return moved(node, request);
 }
 
@@ -228,18 +244,6 @@ std::string Loads::moved(const Node& node, const Request& request) {
                      access_.type(value, lanes), entries, inside, lanes.width(), fill);
 }
 
-std::string Loads::concat(const Node& node, const Request& request) {
-  const auto& [value, lanes, at] = request;
-  const std::size_t axis = as<Concat>(node)->axis;
-  std::string text;
-  for (std::size_t input = 0; input + 1 < node.inputs.size(); ++input) {
-    const std::string size = access_.size(node.inputs[input], axis, lanes.axis);
-    text += fmt::format("  if ({0} < {1}) return {2};\n  {0} -= {1};\n", at[axis], size,
-                        read_input(node, input, lanes, at));
-  }
-  return text + returning(read_input(node, node.inputs.size() - 1, lanes, at));
-}
-
 std::string Loads::gather(const Node& node, const Request& request) {
   const auto& [value, lanes, at] = request;
   const std::size_t axis = as<Gather>(node)->axis;
@@ -250,24 +254,6 @@ std::string Loads::gather(const Node& node, const Request& request) {
   source.push_back(fmt::format("gathered({}[0], {})", index, access_.size(node.inputs[0], axis, std::nullopt)));
   source.insert(source.end(), last, at.end());
   return returning(read_input(node, 0, lanes, source));
-}
-
-std::string Loads::resample(const Node& node, const Request& request) {
-  const auto& [value, lanes, at] = request;
-  const std::size_t axis = as<Resample>(node)->axis;
-  const Coordinates cell{at[axis], "tap"};
-  const bool unrolled = access_.graph().shape(node.inputs[1])[1] <= most_unrolled_load_taps;
-  const Lanes tables{Form::entry, unrolled ? Axis(1) : std::nullopt};
-  const std::string taps = access_.size(node.inputs[1], 1, tables.axis);
-  const std::string weight = read(node.inputs[2], tables, cell);
-  Coordinates source = at;
-  source[axis] = read(node.inputs[1], tables, cell) + "[0]";
-  return fmt::format(
-      "  {0} sum;\n  EACH_LANE({1}) sum[lane] = 0.0;\n  {2}for (int tap = 0; tap < {3}; tap++) {{\n"
-      "    const {0} entries = {4};\n    const float weight = {5}[0];\n"
-      "    EACH_LANE({1}) sum[lane] += weight * entries[lane];\n  }}\n  return sum;\n",
-      access_.type(value, lanes), lanes.width(), unrolled ? "[[unroll]] " : "", taps,
-      read_input(node, 0, lanes, source), weight);
 }
 
 }  // namespace inframe::compiler

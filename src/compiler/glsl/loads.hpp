@@ -28,6 +28,9 @@ class Loads {
   /// other work while the memory answers. To be called before anything else is read.
   void write_split_load(graph::ValueId value, std::size_t lane_axis);
 
+  /// Whether the value's packs along that axis are fp16 in memory, and are only moved from there.
+  [[nodiscard]] bool holds_halves(graph::ValueId value, Axis axis) const;
+
   /// The nodes that the loads so far compute.
   [[nodiscard]] const std::set<std::size_t>& nodes() const { return nodes_; }
 
@@ -51,10 +54,18 @@ class Loads {
 
   std::string elementwise(const graph::Node& node, const Request& request);
   std::string moved(const graph::Node& node, const Request& request);
-  std::string concat(const graph::Node& node, const Request& request);
   std::string gather(const graph::Node& node, const Request& request);
-  std::string resample(const graph::Node& node, const Request& request);
   std::string read_input(const graph::Node& node, std::size_t input, Lanes lanes, const Coordinates& at);
+
+  // loads_of_pieces.cpp
+  std::string concat(const graph::Node& node, const Request& request);
+  /// For a node that tears packs. Nothing unless it only shifts their lanes.
+  std::optional<std::string> shifted(const graph::Node& node, const Request& request);
+
+  // loads_of_sums.cpp
+  std::string resample(const graph::Node& node, const Request& request);
+  std::string sample(const graph::Node& node, const Request& request);
+  std::string merged_parts(const graph::Node& node, const Request& request);
 
   Access& access_;
   std::optional<graph::ValueId> computed_;

@@ -1,6 +1,6 @@
 #include "compiler/glsl/stores.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -20,7 +20,22 @@ using graph::ValueId;
 /// another.
 class StoreWriter {
  public:
-  StoreWriter(Access& access, Loads& loads, const Group& group) : access_(access), loads_(loads), group_(group) {}
+  StoreWriter(Access& access, Loads& loads, const Group& group, std::size_t most_early)
+      : access_(access), loads_(loads), group_(group), most_early_(most_early) {}
+
+  /// Writes `start_store`, if the blocks so far leave anything to it.
+  void write_early_loads(Lanes lanes, const Coordinates& at) {
+    if (early_.empty()) return;
+    std::vector<std::string> packs;
+    packs.reserve(early_.size());
+    for (const ValueId value : early_) packs.push_back(loads_.read(value, lanes.as(Form::halves), at) + "[0]");
+    Shader& shader = access_.shader();
+    shader.define({{"EARLY_OPERANDS", std::ssize(early_)}});
+    shader.define("Operands", "uvec4[EARLY_OPERANDS]");
+    shader.add_global("Operands", "store_operands");
+    shader.add_function(fmt::format("Operands start_store({})", declarations(at)),
+                        fmt::format("  return Operands({});\n", fmt::join(packs, ", ")));
+  }
 
   /// Statements for the block that starts with `head`, whose variable is set.
   std::string block(ValueId head, Lanes lanes, const Coordinates& at) {
@@ -55,8 +70,13 @@ class StoreWriter {
       const std::size_t index = operands.size();
       operands.push_back(members.contains(input) ? access_.name(input) : fmt::format("{}_operand{}", result, index));
       if (members.contains(input)) continue;
+      const bool is_early =
+          early_.size() < most_early_ && members.contains(access_.graph().nodes()[group_.root].output) &&
+          access_.graph().shape(input) == access_.graph().shape(node.output) && loads_.holds_halves(input, lanes.axis);
       text += fmt::format("  const {} {} = {};\n", access_.type(input, lanes), operands.back(),
-                          loads_.read_operand(node, index, lanes, at));
+                          is_early ? fmt::format("from_halves(store_operands[{}])", early_.size())
+                                   : loads_.read_operand(node, index, lanes, at));
+      if (is_early) early_.push_back(input);
     }
     return text + loads_.compute(node, lanes, operands, result) + nan_check(access_, node, lanes, at, result);
   }
@@ -98,13 +118,17 @@ class StoreWriter {
   Access& access_;
   Loads& loads_;
   const Group& group_;
+  std::size_t most_early_;
+  std::vector<ValueId> early_;
 };
 
 /// Adds the function `name`, which takes `head` through the epilogue. `start` are its first statements.
 void add_store(Access& access, Loads& loads, const Group& group, std::string_view name, ValueId head, Lanes lanes,
-               const std::string& start = "") {
+               std::size_t early_operands, const std::string& start = "") {
   const Coordinates at = coordinate_names(access.graph().shape(head).size());
-  const std::string body = StoreWriter(access, loads, group).block(head, lanes, at);
+  StoreWriter writer(access, loads, group, early_operands);
+  const std::string body = writer.block(head, lanes, at);
+  writer.write_early_loads(lanes, at);
   access.shader().add_function(fmt::format("void {}({}{}{} {})", name, declarations(at), at.empty() ? "" : ", ",
                                            access.type(head, lanes), access.name(head)),
                                start + body);
@@ -112,16 +136,16 @@ void add_store(Access& access, Loads& loads, const Group& group, std::string_vie
 
 }  // namespace
 
-void write_store(Access& access, Loads& loads, const Group& group, Lanes lanes) {
+void write_store(Access& access, Loads& loads, const Group& group, Lanes lanes, std::size_t early_operands) {
   if (group.pool) {
     const Node& pool = access.graph().nodes()[*group.pool];
     const bool average = as<Pool>(pool)->average;
     access.shader().define("POOL(a, b)", average ? "((a) + (b))" : "((a) > (b) || isnan(a) ? (a) : (b))");
     access.shader().add_global("float[8]", "to_pool");
-    add_store(access, loads, group, "store_pooled", pool.output, lanes,
+    add_store(access, loads, group, "store_pooled", pool.output, lanes, 0,
               average ? fmt::format("  EACH_LANE(8) {}[lane] *= 0.25;\n", access.name(pool.output)) : "");
   }
-  add_store(access, loads, group, "store", access.graph().nodes()[group.root].output, lanes);
+  add_store(access, loads, group, "store", access.graph().nodes()[group.root].output, lanes, early_operands);
 }
 
 }  // namespace inframe::compiler

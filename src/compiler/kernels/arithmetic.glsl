@@ -83,6 +83,20 @@ float log_one_plus(float x) { return abs(x) < 0.02 ? x * (1.0 - x * (1.0 / 2 - x
 
 float softplus(float x) { return max(x, 0.0) + log_one_plus(exp(-abs(x))); }
 
+// x * tanh(softplus(x)), with one power.
+float mish(float x) {
+  const float power = exp(min(x, 20.0)), above = power * (power + 2.0);
+  return x * (above / (above + 2.0));
+}
+
+// By a minimax fit of the logarithm of the normal distribution's tail, which leaves an error under 2e-7.
+float gelu(float x) {
+  const float t = min(abs(x), 8.0);
+  const float upper = 0.00786967682 + t * (-0.000705631073 + t * 0.000025918281);
+  const float tail = exp2(-1.0 + t * (-1.15112591 + t * (-0.459013202 + t * (-0.0530842992 + t * upper))));
+  return (x < 0.0 ? 0.0 : x) - t * tail;
+}
+
 float area_sine(float x) {
   const float size = abs(x), square = x * x;
   return sign(x) * (size > 1e8 ? log(size) + 0.69314718 : log_one_plus(size + square / (1.0 + sqrt(1.0 + square))));

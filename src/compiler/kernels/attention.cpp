@@ -92,19 +92,33 @@ std::optional<AttentionTile> attention_tile(const Target& target, bool matrices,
   return std::nullopt;
 }
 
+std::int64_t AttentionOperator::write_heads(const Kernel& kernel, Form rows, Form scores) {
+  const RowAccess heads(kernel, 2);
+  heads.write_load("load_query", 0, rows);
+  heads.write_load("load_key", 1, rows);
+  heads.write_load("load_value", 2, rows);
+  heads.write_load("load_factor", 3, scores);
+  heads.write_load("load_bias", 4, scores);
+  heads.write_store_pack();
+  const std::size_t axis = kernel.graph.shape(kernel.node.output).size() - 2;
+  kernel.shader.integer("query_count", kernel.graph.shape(kernel.node.output)[axis]);
+  kernel.shader.integer("key_count", kernel.graph.shape(kernel.node.inputs[1])[axis]);
+  return heads.count();
+}
+
+double AttentionOperator::operations(const Kernel& kernel) {
+  const Shape keys = kernel.graph.shape(kernel.node.inputs[1]);
+  const Shape result = kernel.graph.shape(kernel.node.output);
+  return 2 * static_cast<double>(element_count({result.begin(), result.end() - 1})) *
+         static_cast<double>(keys[keys.size() - 2] * (keys.back() + kernel.graph.shape(kernel.node.inputs[2]).back()));
+}
+
 Launch Attention::write(const Kernel& kernel) const {
   const Shape keys = kernel.graph.shape(kernel.node.inputs[1]);
   const Shape result = kernel.graph.shape(kernel.node.output);
   const std::vector<AttentionTile> tiles = list_tiles(kernel.target, matrices, keys.back(), result.back());
   const AttentionTile& tile = tiles.at(kernel.candidate);
-  const RowAccess heads(kernel, 2);
-  const Form form = matrices ? Form::halves : Form::pack;
-  heads.write_load("load_query", 0, form);
-  heads.write_load("load_key", 1, form);
-  heads.write_load("load_value", 2, form);
-  heads.write_load("load_factor", 3, Form::entry);
-  heads.write_load("load_bias", 4, Form::entry);
-  heads.write_store_pack();
+  const std::int64_t heads = write_heads(kernel, matrices ? Form::halves : Form::pack, Form::entry);
 
   Shader& shader = kernel.shader;
   kernel.shader.define({{"KEEPS_ORDER", 1}, {"PREFETCHES", tile.prefetches}});
@@ -132,11 +146,7 @@ Launch Attention::write(const Kernel& kernel) const {
                    {"SCORE_WORDS", tile.score_table.row_words},
                    {"SUM_WORDS", tile.sum_table.row_words}});
   }
-  const std::int64_t query_count = result[result.size() - 2];
-  const std::int64_t key_count = keys[keys.size() - 2];
-  const std::int64_t query_tiles = divide_up(query_count, tile.queries);
-  shader.integer("query_count", query_count);
-  shader.integer("key_count", key_count);
+  const std::int64_t query_tiles = divide_up(result[result.size() - 2], tile.queries);
   shader.integer("query_tiles", query_tiles);
   std::vector<std::string> names(tiles.size());
   std::ranges::transform(tiles, names.begin(), [&](const AttentionTile& each) {
@@ -144,11 +154,32 @@ Launch Attention::write(const Kernel& kernel) const {
                        each.prefetches ? "" : ", lean");
   });
   return {.file = "attention.comp",
-          .workgroups = heads.count() * query_tiles,
+          .workgroups = heads * query_tiles,
           .candidates = names,
           .cooperative_matrices = matrices,
-          .operations = 2 * static_cast<double>(heads.count() * query_count) *
-                        static_cast<double>(key_count * (keys.back() + result.back()))};
+          .operations = operations(kernel)};
+}
+
+Launch DecodeAttention::write(const Kernel& kernel) const {
+  constexpr std::int64_t most_groups = 32;
+  const Shape keys = kernel.graph.shape(kernel.node.inputs[1]);
+  const Shape result = kernel.graph.shape(kernel.node.output);
+  const std::int64_t value_depth = kernel.graph.shape(kernel.node.inputs[2]).back();
+  const std::int64_t width = divide_up(std::max(keys.back(), value_depth), pack_width);
+  const std::int64_t threads = std::min<std::int64_t>(kernel.target.most_threads, 2 * usual_threads);
+  const std::int64_t parts = result[result.size() - 3];
+  const std::int64_t heads = write_heads(kernel, Form::pack, Form::entry);
+  kernel.shader.define({{"THREADS", width * std::min(threads / width, most_groups)},
+                        {"WIDTH", width},
+                        {"TURNS", kernel.target.architecture.lean ? 1 : 2},
+                        {"PARTS", parts},
+                        {"KEY_DEPTH", keys.back()},
+                        {"VALUE_DEPTH", value_depth}});
+  kernel.shader.integer("keys_a_part", divide_up(keys[keys.size() - 2], parts));
+  return {.file = "attention_decode.comp",
+          .workgroups = heads * result[result.size() - 2],
+          .candidates = {"attention_decode"},
+          .operations = operations(kernel) / static_cast<double>(parts)};
 }
 
 }  // namespace inframe::compiler

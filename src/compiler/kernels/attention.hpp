@@ -6,21 +6,57 @@
 
 namespace inframe::compiler {
 
-/// attention.comp: softmax(queries x keys * factor + bias) x values, of (queries, keys, values, factor, bias). All have
-/// one rank. Keys and values have a row for each key, and the last two broadcast to the scores.
-struct Attention final : RowOperator {
-  bool half = false;
-  bool matrices = false;        ///< It runs on cooperative matrices.
+/// softmax(queries x keys * factor + bias) x values, of (queries, keys, values, factor, bias). All have one rank. Keys
+/// and values have a row for each key, and the last two broadcast to the scores.
+struct AttentionOperator : RowOperator {
   bool masked_is_zero = false;  ///< A query that is masked from every key gives zeros.
 
-  [[nodiscard]] std::string_view name() const override { return "Attention"; }
   [[nodiscard]] Read read(const Site& /*site*/, std::size_t /*input*/) const override { return {Read::often}; }
   [[nodiscard]] Axis axis_in_input(const Site& site, std::size_t input, std::size_t lane) const override {
     return input < 3 ? RowOperator::axis_in_input(site, input, lane) : std::nullopt;
   }
+
+ protected:
+  /// Writes the loads of the first three inputs and of the last two, the store and the counts. Gives that of the heads.
+  static std::int64_t write_heads(const Kernel& kernel, Form rows, Form scores);
+  [[nodiscard]] static double operations(const Kernel& kernel);
+};
+
+/// attention.comp.
+struct Attention final : AttentionOperator {
+  bool half = false;
+  bool matrices = false;  ///< It runs on cooperative matrices.
+
+  [[nodiscard]] std::string_view name() const override { return "Attention"; }
   [[nodiscard]] Width width() const override { return half ? Width::half : Width::full; }
   [[nodiscard]] Launch write(const Kernel& kernel) const override;
 };
+
+/// attention_fragments.comp.
+struct FragmentAttention final : AttentionOperator {
+  bool only_scales = false;  ///< The factor is one positive number, and the bias is 0.
+  bool is_windowed = false;  ///< Its count of queries is the same at any size.
+
+  [[nodiscard]] std::string_view name() const override { return "FragmentAttention"; }
+  [[nodiscard]] Axis axis_in_input(const Site& site, std::size_t input, std::size_t lane) const override {
+    return RowOperator::axis_in_input(site, input, lane);  // NOLINT(bugprone-parent-virtual-call)
+  }
+  [[nodiscard]] Width width() const override { return Width::half; }
+  [[nodiscard]] Launch write(const Kernel& kernel) const override;
+};
+
+/// attention_decode.comp. The axis before the queries' is 1 in the inputs, and counts the parts in the result, which is
+/// for MergeParts.
+struct DecodeAttention final : AttentionOperator {
+  [[nodiscard]] std::string_view name() const override { return "DecodeAttention"; }
+  [[nodiscard]] Read read(const Site& /*site*/, std::size_t input) const override {
+    return input < 3 ? Read{} : Read::small();
+  }
+  [[nodiscard]] Width width() const override { return Width::full; }
+  [[nodiscard]] Launch write(const Kernel& kernel) const override;
+};
+
+[[nodiscard]] bool fits_fragments(const Target& target, std::int64_t key_depth, std::int64_t value_depth);
 
 /// How a workgroup of attention.comp lays out its shared memory, in 16-byte words.
 struct AttentionTile {

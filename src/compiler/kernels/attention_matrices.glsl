@@ -36,9 +36,7 @@ float across_parts(float own, bool maximum) {
 void clear_sums() { LONG_LOOP for (int matrix = 0; matrix < SUM_MATRICES; matrix++) sums[matrix] = Sums(0.0); }
 
 // Keeps the compiler from putting off the loads before it.
-void start_loads() {
-  controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
-}
+void start_loads() { shared_subgroup_barrier(); }
 
 #define load_queries(matrix, block) \
   coopMatLoad(matrix, staged, first_row() * KEY_WORDS + block * (MATRIX_DEPTH / 8), KEY_WORDS, BY_ROWS)

@@ -18,6 +18,9 @@
 #extension GL_KHR_shader_subgroup_basic : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 #endif
+#if SPLITS_OPERANDS && !SOFTWARE
+#extension GL_EXT_bfloat16 : require
+#endif
 #if CAN_ROUND_TO_EVEN
 // RoundingModeRTE for 16 bits. Without it, some drivers round toward zero.
 #extension GL_EXT_spirv_intrinsics : require
@@ -42,6 +45,9 @@ layout(local_size_x = THREADS) in;
 
 // Keeps a compiler from starting the loads after it early, and so holding their registers.
 #define order_instructions() controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, 0, 0)
+
+#define shared_subgroup_barrier() \
+  controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease)
 
 #include "memory.glsl"
 #include "indices.glsl"

@@ -12,11 +12,13 @@ struct Conv : WindowOperator {
   std::int64_t block_outputs = 0;  ///< Output channels in one block of the packed weights.
   std::int64_t depth = 0;          ///< Products in each entry of the result, without the padding of channels.
   bool half = false;               ///< It may multiply and store in fp16.
+  bool splits_operands = false;    ///< It multiplies fp32 as in split_operands.glsl.
   bool is_matmul = false;
 
   [[nodiscard]] Read read(const Site& /*site*/, std::size_t input) const final {
-    return {.times = reads(), .by_address = input != 0};
+    return {.times = reads(), .by_address = input == 1};
   }
+  [[nodiscard]] bool is_projection() const final { return is_matmul; }
   [[nodiscard]] Width width() const final { return half ? Width::half : Width::full; }
   [[nodiscard]] double operations(const Kernel& kernel) const {
     return 2 * static_cast<double>(element_count(kernel.graph.shape(kernel.node.output))) * static_cast<double>(depth);
@@ -30,7 +32,7 @@ struct Conv : WindowOperator {
   return static_cast<const Conv&>(operator_of(kernel.node));
 }
 
-/// conv_depthwise.comp.
+/// conv_depthwise.comp. A gate is (x, weights of both twins, the twin's x, what is made of their Held sums).
 struct DepthwiseConv final : Conv {
   [[nodiscard]] std::string_view name() const override { return "DepthwiseConv"; }
   [[nodiscard]] Launch write(const Kernel& kernel) const override;

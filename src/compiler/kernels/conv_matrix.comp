@@ -42,6 +42,30 @@ void multiply(Share share, int step, int slot) {
 
 #include "split.glsl"
 
+#if EARLY_OPERANDS
+// More packs of a residual in flight would cost a resident workgroup.
+const int EARLY_PACKS = 2;
+
+void store_rows(Tile tile, Share share) {
+  const int ROW_TURNS = BLOCKS * TURNS, ALL_TURNS = ROWS * ROW_TURNS,
+            EARLY = min(ALL_TURNS, EARLY_PACKS / EARLY_OPERANDS);
+  Operands early[EARLY];
+  LONG_LOOP for (int i = 0; i < EARLY; i++) early[i] = fetch_operands(tile, share, i / ROW_TURNS, i % ROW_TURNS);
+  barrier();
+  LONG_LOOP for (int i = 0; i < ALL_TURNS; i++) {
+    store_operands = early[i % EARLY];
+    if (i + EARLY < ALL_TURNS)
+      early[i % EARLY] = fetch_operands(tile, share, (i + EARLY) / ROW_TURNS, (i + EARLY) % ROW_TURNS);
+    store_turn(tile, share, i / ROW_TURNS, i / ROW_TURNS, i % ROW_TURNS);
+  }
+}
+#else
+void store_rows(Tile tile, Share share) {
+  barrier();
+  LONG_LOOP for (int row = 0; row < ROWS; row++) store_row(tile, share, row, row);
+}
+#endif
+
 void compute(uint workgroup) {
   const Tile tile = find_tile(workgroup);
   const Share share = find_share(tile);
@@ -67,10 +91,10 @@ void compute(uint workgroup) {
     }
     if (next > stage) stage_next(tile, next);
   }
-  barrier();
 #if SPLIT > 1
+  barrier();
   store_split(tile, share);
 #else
-  LONG_LOOP for (int row = 0; row < ROWS; row++) store_row(tile, share, row, row);
+  store_rows(tile, share);
 #endif
 }

@@ -48,7 +48,8 @@ Launch MatrixConv::write(const Kernel& kernel) const {
   const Division& division = divisions.at(kernel.candidate);
   const ConvTile tile = layer.tile(division);
   Shader& shader = kernel.shader;
-  write_fetched_window(kernel, layer.fetches(division));
+  const bool loads_early = kernel.target.architecture.timed && !division.product && division.split == 1;
+  write_fetched_window(kernel, layer.fetches(division), !loads_early ? 0 : division.strip ? 1 : 2);
   shader.define({{"THREADS", layer.threads(division)},
                  {"SUBGROUP_SIZE", kernel.target.subgroup_size},
                  {"MATRIX_PIXELS", layer.matrix.rows},

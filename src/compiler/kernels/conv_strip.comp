@@ -26,9 +26,17 @@ Weights settled(Share share, Weights matrix) {
   return matrix;
 }
 
+// The row that a line is the last to add to, or a negative number.
+int finished_by(int line) { return sliced(PATCH_HEIGHT + line - (REACH - 1), STRIDE_Y); }
+
+#if EARLY_OPERANDS
+Operands early[PATCH_HEIGHT][BLOCKS * TURNS];  // They are loaded a step before their store.
+#endif
+
 // Adds a line to its rows, and stores the one that it finishes. Rows are counted from the first of the step before, so
 // that they are never negative.
 void take_line(Tile tile, Share share, int rows, int step, int line) {
+  const int finished = finished_by(line);
   LONG_LOOP for (int i = 0; i < TAPS_X * IN_BLOCKS; i++) {
     const int tap_x = i / IN_BLOCKS, depth = i % IN_BLOCKS;
     const Pixels pixels = load_pixels(share, line, tap_x, depth);
@@ -42,10 +50,17 @@ void take_line(Tile tile, Share share, int rows, int step, int line) {
       }
     }
   }
-  const int finished = sliced(PATCH_HEIGHT + line - (REACH - 1), STRIDE_Y);
   if (finished < 0) return;
   const int row = (step - 1) * ROWS + finished;
+#if EARLY_OPERANDS
+  LONG_LOOP for (int turn = 0; turn < BLOCKS * TURNS; turn++) {
+    store_operands = early[line][turn];
+    if (is_within(row, rows)) store_turn(tile, share, row, finished % SLOTS, turn);
+    early[line][turn] = fetch_operands(tile, share, row + ROWS, turn);
+  }
+#else
   if (is_within(row, rows)) store_row(tile, share, row, finished % SLOTS);
+#endif
   clear_sums(finished % SLOTS);
 }
 
@@ -62,6 +77,13 @@ void compute(uint workgroup) {
     }
   }
   LONG_LOOP for (int slot = 0; slot < SLOTS; slot++) clear_sums(slot);
+#if EARLY_OPERANDS
+  LONG_LOOP for (int line = 0; line < PATCH_HEIGHT; line++) {
+    LONG_LOOP for (int turn = 0; turn < BLOCKS * TURNS; turn++) {
+      if (finished_by(line) >= 0) early[line][turn] = fetch_operands(tile, share, finished_by(line) - ROWS, turn);
+    }
+  }
+#endif
   stage_first(tile);
 
   const int rows = min(TILE_HEIGHT, (out_height + (SPREAD_Y - 1)) / SPREAD_Y - tile.y);

@@ -57,16 +57,22 @@ void stage_fetched(Tile tile, int stage) {
     fetched[i] = nothing;
     if (lanes > 0) fetched[i] = start_load(tile.picture, source.channel, source.y, source.x);
 #endif
+    const uint word = (place.line * PATCH_WIDTH + place.pack / CHUNK_PACKS) * PIXEL_WORDS + place.pack % CHUNK_PACKS;
+#if SPLITS_OPERANDS
+    if (IN_CHANNELS % 8 != 0) EACH_LANE(8) fetched[i][lane] = lane < lanes ? fetched[i][lane] : 0.0;
+    const uvec4[2] terms = split_pixels(fetched[i]);
+    if (place.line < PATCH_HEIGHT) EACH_LANE(2) staged[word + lane * CHUNK_PACKS] = terms[lane];
+#else
     is_padding = lanes == 0;
     uvec4 halves = finish_load(fetched[i], tile.picture, source.channel, source.y, source.x);
     is_padding = false;
     if (IN_CHANNELS % 8 != 0) {
-      EACH_LANE(4) halves[lane] &= lanes > 2 * lane + 1 ? 0xffffffffu : lanes > 2 * lane ? 0xffffu : 0u;
+      halves = first_lanes(halves, lanes);
     } else if (SPLITS_LOAD != 0) {
       halves = lanes > 0 ? halves : uvec4(0);
     }
-    const uint pixel = place.line * PATCH_WIDTH + place.pack / CHUNK_PACKS;
-    if (place.line < PATCH_HEIGHT) staged[pixel * PIXEL_WORDS + place.pack % CHUNK_PACKS] = halves;
+    if (place.line < PATCH_HEIGHT) staged[word] = halves;
+#endif
   }
 }
 

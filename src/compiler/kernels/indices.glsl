@@ -9,6 +9,9 @@ int wrapped(int index, int size) {
   return index < 0 && remainder != 0 ? size - remainder : remainder;
 }
 
+// For an index below twice the size.
+int rolled(int index, int size) { return index < size ? index : index - size; }
+
 // Mirrors about the first and the last entry, as often as it takes.
 int reflected(int index, int size) {
   const int period = max(2 * size - 2, 1);

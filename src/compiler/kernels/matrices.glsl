@@ -1,11 +1,15 @@
 // What the convolutions on cooperative matrices share: fp16 pixels and weights, fp32 sums. A matrix of pixels is
 // MATRIX_PIXELS neighbours of one row, and a subgroup computes BLOCKS matrices of output channels for each.
 // Weights: [group and block of outputs][tap][block of inputs][output][input], as fp16. With ORDERED_WEIGHTS, the last
-// two are instead [invocation][element].
+// two are instead [invocation][element]. With SPLITS_OPERANDS, both are fp32.
+
+#if SPLITS_OPERANDS
+#include "split_operands.glsl"
+#else
+#include "operands.glsl"
+#endif
 
 #include "fetch.glsl"
-
-#include "operands.glsl"
 
 const int IN_BLOCKS = (IN_CHANNELS + MATRIX_INPUTS - 1) / MATRIX_INPUTS;
 const int OUT_BLOCKS = (OUT_CHANNELS + MATRIX_OUTPUTS - 1) / MATRIX_OUTPUTS;
@@ -35,8 +39,12 @@ Share find_share(Tile tile) {
 Pixels load_pixels(Share share, int line, int tap_x, int depth) {
   const uint first = (share.y * PATCH_STRIDE_Y * PATCH_WIDTH + share.x * PATCH_STRIDE_X) * PIXEL_WORDS;
   Pixels pixels;
-  coopMatLoad(pixels, staged, first + ((line * PATCH_WIDTH + tap_x * DILATION_X) * PIXEL_WORDS + depth * BLOCK_WORDS),
-              PATCH_STRIDE_X * PIXEL_WORDS, BY_PIXELS);
+  const uint word = first + ((line * PATCH_WIDTH + tap_x * DILATION_X) * PIXEL_WORDS + depth * BLOCK_WORDS);
+#if SPLITS_OPERANDS
+  EACH_LANE(2) coopMatLoad(pixels[lane], staged, word + lane * CHUNK_PACKS, PATCH_STRIDE_X * PIXEL_WORDS, BY_PIXELS);
+#else
+  coopMatLoad(pixels, staged, word, PATCH_STRIDE_X * PIXEL_WORDS, BY_PIXELS);
+#endif
   return pixels;
 }
 
@@ -47,11 +55,16 @@ uint weights_at(uint block, int tap, int depth) { return (block * TAPS_Y * TAPS_
 // An address from which load_weights() counts by constants.
 uvec2 find_weights(Share share, int tap, int depth) {
   const uint own = ORDERED_WEIGHTS != 0 ? gl_SubgroupInvocationID % SUBGROUP_SIZE * ELEMENTS : 0;
-  return advanced(weights, 2 * (weights_at(share.first_block, tap, depth) * MATRIX_INPUTS * MATRIX_OUTPUTS + own));
+  return advanced(weights, (SPLITS_OPERANDS != 0 ? 4 : 2) *
+                               (weights_at(share.first_block, tap, depth) * MATRIX_INPUTS * MATRIX_OUTPUTS + own));
 }
 
+#if SPLITS_OPERANDS
+#define LoadedWeights float[8]
+#define load_weights(first, block, tap, depth) load_float32(first, weights_at(block, tap, depth) * SUBGROUP_SIZE)
+#define as_matrix split_weights
 // Wide loads, where NVIDIA's coopMatLoad() from an address takes one for each element, and Intel's for each pair.
-#if ORDERED_WEIGHTS && MATRIX_INPUTS * MATRIX_OUTPUTS > 8 * SUBGROUP_SIZE
+#elif ORDERED_WEIGHTS && MATRIX_INPUTS * MATRIX_OUTPUTS > 8 * SUBGROUP_SIZE
 #define LoadedWeights uvec4[ELEMENTS / 8]
 
 LoadedWeights load_weights(uvec2 first, int block, int tap, int depth) {
@@ -155,9 +168,18 @@ void pool_item(Tile tile, Share share, Item item, int row, int place, bool is_re
 }
 #endif
 
-void shared_subgroup_barrier() {
-  controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
+#if EARLY_OPERANDS
+// Starts the loads of what a turn's store adds to its sums, such as a residual. Each would otherwise be waited for in
+// turn.
+Operands fetch_operands(Tile tile, Share share, int row, int turn) {
+  Item item = find_item(turn % TURNS * SUBGROUP_SIZE);
+  item.matrix = turn / TURNS;
+  const int channel = min(tile.channel + channel_of(share, item), (OUT_CHANNELS - 1) / 8 * 8);
+  return start_store(tile.picture, tile.group * OUT_CHANNELS + channel,
+                     clamped(result_y(tile, share.y + row), out_height),
+                     min(result_x(tile, share.x + int(item.pixel)), out_width - 1));
 }
+#endif
 
 // A subgroup spills one matrix at a time, and takes TURNS turns to store it.
 void store_turn(Tile tile, Share share, int row, int slot, int turn) {

@@ -87,6 +87,12 @@ float[8] from_halves(uvec4 halves) {
                     vec4(from_halves(halves.z), from_halves(halves.w)));
 }
 
+// With zeros in all but the first lanes.
+uvec4 first_lanes(uvec4 halves, int lanes) {
+  EACH_LANE(4) halves[lane] &= lanes > 2 * lane + 1 ? 0xffffffffu : lanes > 2 * lane ? 0xffffu : 0u;
+  return halves;
+}
+
 float[8] load_float16(uvec2 address, uint pack) { return from_halves(WordsIn(address).at[pack]); }
 void store_float16(uvec2 address, uint pack, float[8] values) { WordsOut(address).at[pack] = to_halves(values); }
 

@@ -22,7 +22,7 @@ void compute(uint workgroup) {
   EACH_LANE(8) result[lane] = neutral;
   for (int tap_y = 0; tap_y < TAPS_Y; tap_y++) {
     for (int tap_x = 0; tap_x < TAPS_X; tap_x++) {
-      const float[8] pack = load_padded(column, top + tap_y * DILATION_Y, left + tap_x * DILATION_X, neutral);
+      const float[8] pack = load_padded(load, column, top + tap_y * DILATION_Y, left + tap_x * DILATION_X, neutral);
       EACH_LANE(8) result[lane] = AVERAGE != 0 ? result[lane] + pack[lane] : larger(result[lane], pack[lane]);
     }
   }

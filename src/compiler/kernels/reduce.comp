@@ -45,6 +45,37 @@ void add(inout Total total, Total other) {
   total.count = count;
 }
 
+#if MOMENTS && !MERGES
+// An invocation's own entries are summed as deviations from its first, which takes no division for each.
+Number origin[LANES];
+
+void start_own(inout Total total) {
+  origin = total.value;
+  EACH_LANE(LANES) total.value[lane] = 0.0;
+}
+
+void add_own(inout Total total, Total other) {
+  total.count += 1.0;
+  EACH_LANE(LANES) {
+    const float deviation = other.value[lane] - origin[lane];
+    total.value[lane] += deviation;
+    total.squares[lane] += deviation * deviation;
+  }
+}
+
+void finish_own(inout Total total) {
+  EACH_LANE(LANES) {
+    const float shift = total.value[lane] / total.count;
+    total.squares[lane] = larger(total.squares[lane] - shift * total.value[lane], 0.0);
+    total.value[lane] = origin[lane] + shift;
+  }
+}
+#else
+#define start_own(total)
+#define add_own add
+#define finish_own(total)
+#endif
+
 void store_total(uint column, int part, Total total) {
 #if MOMENTS
   float counts[LANES];
@@ -74,15 +105,17 @@ void compute(uint workgroup) {
   Total total;
   if (level < entries) {
     total = total_of(column, first + level);
+    start_own(total);
     uint entry = level + DEPTH;
     for (; entry + 3 * DEPTH < entries; entry += 4 * DEPTH) {
       Total loaded[4];
       [[unroll]] for (uint i = 0; i < 4; i++)
         loaded[i] = total_of(column, first + entry + i * DEPTH);
       [[unroll]] for (uint i = 0; i < 4; i++)
-        add(total, loaded[i]);
+        add_own(total, loaded[i]);
     }
-    for (; entry < entries; entry += DEPTH) add(total, total_of(column, first + entry));
+    for (; entry < entries; entry += DEPTH) add_own(total, total_of(column, first + entry));
+    finish_own(total);
   }
 
   for (uint upper = DEPTH / 2; upper > 0; upper /= 2) {

@@ -74,8 +74,7 @@ Launch Reduce::write(const Kernel& kernel) const {
   std::int64_t together = along_memory ? usual_threads / neighbours : neighbours;
   if (kept_lanes) {
     const auto packs = static_cast<std::uint64_t>(divide_up(graph.shape(input)[*kept_lanes], pack_width));
-    together =
-        operation == Operation::merge ? 1 : std::min(static_cast<std::int64_t>(std::bit_floor(packs)), neighbours / 4);
+    together = of_parts ? 1 : std::min(static_cast<std::int64_t>(std::bit_floor(packs)), neighbours / 4);
   }
   const std::int64_t parts = graph.shape(node.output)[axes.front()];
   shader.define({{"THREADS", usual_threads},

@@ -17,6 +17,7 @@ struct Reduce final : KernelOperator {
 
   Operation operation = Operation::add;
   Integers axes;
+  bool of_parts = false;  ///< Its input is the partial results of another, which are few.
 
   [[nodiscard]] std::string_view name() const override { return "Reduce"; }
   [[nodiscard]] Axis axis_in_input(const Site& site, std::size_t input, std::size_t lane) const override;

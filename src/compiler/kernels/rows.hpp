@@ -39,6 +39,14 @@ struct Norm final : RowOperator {
   [[nodiscard]] Launch write(const Kernel& kernel) const override;
 };
 
+/// For a canonical Norm.
+[[nodiscard]] inline Norm norm_of(const graph::Node& node) {
+  Norm norm;
+  norm.epsilon = node.attributes.number("epsilon");
+  norm.centres = node.attributes.integer("centres") != 0;
+  return norm;
+}
+
 /// Writes functions that take the leading axes of a kernel's result as one number, and its last `inner` axes singly.
 class RowAccess {
  public:

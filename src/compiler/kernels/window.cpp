@@ -12,7 +12,14 @@ double WindowOperator::overlap() const {
   return reads;
 }
 
-void write_window(const Kernel& kernel, Form input) {
+void write_window_load(const Kernel& kernel, std::string_view name, std::size_t input) {
+  const Coordinates at = coordinate_names(4);
+  const std::string value = kernel.loads.read(kernel.node.inputs[input], {Form::pack, 1}, at);
+  kernel.shader.add_function(fmt::format("float[8] {}({})", name, declarations(at)),
+                             fmt::format("  return {};\n", value));
+}
+
+void write_window(const Kernel& kernel, Form input, std::size_t early_operands) {
   const auto& [graph, node, group, target, options, shader, access, loads, candidate] = kernel;
   const Window& window = as<WindowOperator>(node)->window;
   const Shape source = graph.shape(node.inputs[0]);
@@ -38,18 +45,19 @@ void write_window(const Kernel& kernel, Form input) {
   if (input == Form::halves) {
     loads.write_split_load(node.inputs[0], 1);
   } else {
-    const Coordinates at = coordinate_names(source.size());
-    const std::string value = loads.read(node.inputs[0], {input, 1}, at);
-    shader.add_function(fmt::format("float[8] load({})", declarations(at)), fmt::format("  return {};\n", value));
+    write_window_load(kernel, "load", 0);
   }
-  write_store(access, loads, group, {Form::pack, 1});
+  write_store(access, loads, group, {Form::pack, 1}, early_operands);
 }
 
 std::int64_t write_columns(const Kernel& kernel, std::int64_t rows) {
   write_window(kernel, Form::pack);
-  kernel.shader.define({{"THREADS", usual_threads}, {"ROWS", rows}});
   const Shape shape = kernel.graph.shape(kernel.node.output);
-  const std::int64_t columns = shape[0] * divide_up(shape[1], pack_width) * divide_up(shape[2], rows) * shape[3];
+  const std::int64_t packs = divide_up(shape[1], pack_width);
+  // Neighbouring invocations take a run of packs that fills a line of the cache, and then the next pixel.
+  const std::int64_t run = largest_divisor(packs, 8);
+  kernel.shader.define({{"THREADS", usual_threads}, {"ROWS", rows}, {"RUN", run < 4 ? packs : run}});
+  const std::int64_t columns = shape[0] * packs * divide_up(shape[2], rows) * shape[3];
   kernel.shader.integer("column_count", columns);
   return divide_up(columns, usual_threads);
 }

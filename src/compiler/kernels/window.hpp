@@ -30,15 +30,18 @@ struct WindowOperator : KernelOperator {
   std::int64_t groups = 1;
 
   [[nodiscard]] Axis axis_in_input(const Site& /*site*/, std::size_t input, std::size_t lane) const override {
-    return axis_if(input == 0 && lane == 1, lane);
+    return axis_if(input != 1 && lane == 1, lane);
   }
   [[nodiscard]] Axis packed_axis(const Site& /*site*/) const override { return 1; }
   /// How often each entry is read by a kernel that stages nothing.
   [[nodiscard]] double overlap() const;
 };
 
+/// Writes a function that gives a pack of channels of an input.
+void write_window_load(const Kernel& kernel, std::string_view name, std::size_t input);
 /// Writes the window, the sizes, `store`, `weights` if any, and `load` or, for halves, a split load.
-void write_window(const Kernel& kernel, Form input);
+/// `early_operands` is as for write_store().
+void write_window(const Kernel& kernel, Form input, std::size_t early_operands = 0);
 /// The same for a kernel that includes columns.glsl, in which an invocation computes `rows` packs, one above the other.
 /// Gives the count of workgroups.
 [[nodiscard]] std::int64_t write_columns(const Kernel& kernel, std::int64_t rows);

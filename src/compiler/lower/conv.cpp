@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "compiler/kernels/conv.hpp"
+#include "compiler/lower/dense.hpp"
+#include "compiler/lower/matmul.hpp"
 #include "compiler/lower/winograd.hpp"
 #include "compiler/operators/lanes.hpp"
 #include "core/arithmetic.hpp"
@@ -17,6 +19,7 @@ namespace {
 
 using graph::Graph;
 using graph::ValueId;
+using graph::rules::Term;
 
 /// fit_axis() for each of the equal parts of an axis.
 ValueId fit_groups(Graph& graph, ValueId x, std::size_t axis, std::int64_t groups, std::int64_t size) {
@@ -52,14 +55,22 @@ void pair_taps(Graph& graph, Convolution& convolution) {
   convolution.window[1].dilation = 2;
 }
 
+bool joins_ragged_parts(const Graph& graph, ValueId value, int depth = 2) {
+  const graph::Node* concat = graph.producer(value);
+  return depth > 0 && concat != nullptr && concat->op == Opcode::concat && concat->attributes.integer("axis") == 1 &&
+         std::ranges::any_of(concat->inputs, [&](ValueId part) {
+           return graph.shape(part)[1] % pack_width != 0 || joins_ragged_parts(graph, part, depth - 1);
+         });
+}
+
 /// Where the input joins ragged parts, such as pictures, each run of those is stored first, as whole packs.
 /// Otherwise every load of the convolution would branch into gathering single entries.
 void store_ragged_parts(Graph& graph, Convolution& convolution) {
-  const graph::Node* concat = graph.producer(convolution.x);
-  if (concat == nullptr || concat->op != Opcode::concat || concat->attributes.integer("axis") != 1) return;
-  const std::vector<ValueId> given = concat->inputs;
-  const auto is_whole = [&](ValueId part) { return graph.shape(part)[1] % pack_width == 0; };
-  if (std::ranges::all_of(given, is_whole)) return;
+  if (!joins_ragged_parts(graph, convolution.x)) return;
+  const std::vector<ValueId> given = graph.producer(convolution.x)->inputs;
+  const auto is_whole = [&](ValueId part) {
+    return graph.shape(part)[1] % pack_width == 0 && !joins_ragged_parts(graph, part);
+  };
 
   const graph::Attributes along_channels{{"axis", std::int64_t{1}}};
   std::vector<ValueId> parts;
@@ -94,39 +105,6 @@ Integers spread_out(Window& window) {
   return spreads;
 }
 
-/// Constant weights are checked when they are computed, as other values are when a kernel stores them. Tiny ones are
-/// refused even where they stay in fp32, because the layer's result does not.
-ValueId checked_for_fp16(const Lowering& lowering, ValueId weights, bool rounded) {
-  const graph::Value value = lowering.graph.value(weights);
-  if (!value.constant) return weights;
-  // Those of a float16 model are what its maker tested.
-  const bool narrowed = lowering.source.type(lowering.node.output) != DataType::float16;
-  const auto check = [name = lowering.node.origin.name, rounded, narrowed](const Tensor& given) {
-    constexpr float least_with_eight_bits = 0x1p-17F;
-    float largest = 0;
-    for (const float weight : given.values<float>()) {
-      largest = std::max(largest, std::isfinite(weight) ? std::abs(weight) : 1);
-    }
-    const bool too_large = rounded && largest > 65504;
-    if (!too_large && (!narrowed || largest == 0 || largest >= least_with_eight_bits)) return;
-    fail(ErrorCode::overflow, "node '{}' has {} for fp16; run the model with precision fp32", name,
-         too_large ? "a weight that is too large" : "weights that are all too small");
-  };
-  return lowering.graph.add_constant(value.spec,
-                                     value.constant.checked(value.spec, rounded ? "fits fp16" : "suits fp16", check));
-}
-
-/// Reorders each matrix of `count` weights. Unlike Graph::add it never reads the order, which baking does not know.
-ValueId in_order(Graph& graph, ValueId weights, const Constant& order, std::int64_t count) {
-  const TensorSpec spec{DataType::float16, {element_count(graph.shape(weights)) / count, count}};
-  const ValueId matrices = graph.reshape(weights, spec.shape);
-  if (const Constant known = graph.value(matrices).constant) {
-    return graph.add_constant(spec, {Repack{Repack::Op::gather, {1}, spec}, {known, order}});
-  }
-  return graph.add_unchecked("Gather", {matrices, graph.add_constant({DataType::int32, {count}}, order)},
-                             {{"axis", std::int64_t{1}}}, spec);
-}
-
 // Each of these packs the convolution's weights as its kernel takes them.
 
 std::shared_ptr<Conv> depthwise_conv(Graph& graph, Convolution& convolution) {
@@ -141,12 +119,15 @@ std::shared_ptr<Conv> matrix_conv(const Lowering& lowering, Convolution& convolu
   const Shape shape = graph.shape(convolution.weights);
   const WindowAxis across = convolution.window[1];
   const auto conv = std::make_shared<MatrixConv>();
-  conv->paired = matrix.depth == 2 * pack_width && shape[1] <= pack_width && across.taps > 1 && across.dilation == 1;
-  if (convolution.groups == 1) store_ragged_parts(graph, convolution);
+  conv->splits_operands = !uses_half(lowering);
+  conv->paired = !conv->splits_operands && matrix.depth == 2 * pack_width && shape[1] <= pack_width &&
+                 across.taps > 1 && across.dilation == 1;
+  if (convolution.groups == 1 && !conv->splits_operands) store_ragged_parts(graph, convolution);
   if (conv->paired) pair_taps(graph, convolution);
 
-  convolution.weights = graph.cast(convolution.weights, DataType::float16);
-  const bool narrow = lowering.target.narrow_matrix && shape[0] / convolution.groups <= pack_width;
+  if (!conv->splits_operands) convolution.weights = graph.cast(convolution.weights, DataType::float16);
+  const bool narrow =
+      !conv->splits_operands && lowering.target.narrow_matrix && shape[0] / convolution.groups <= pack_width;
   conv->block_outputs = narrow ? pack_width : matrix.columns;
   ValueId& weights = convolution.weights = pack_blocks(graph, convolution, conv->block_outputs, matrix.depth);
   const auto order = lowering.target.weight_orders.find(conv->block_outputs);
@@ -171,12 +152,25 @@ std::shared_ptr<Conv> plain_conv(Graph& graph, Convolution& convolution, bool wi
   return conv;
 }
 
+/// A few channels would leave most of a matrix empty.
+bool suits_split_operands(const Lowering& lowering, const Convolution& convolution) {
+  constexpr std::int64_t fewest_inputs = 16;
+  constexpr std::int64_t least_depth = 64;
+  const Target& target = lowering.target;
+  const CompileOptions& options = lowering.options;
+  const Shape weights = lowering.graph.shape(convolution.weights);
+  return target.matrix && target.bfloat16 && target.weight_orders.contains(target.matrix->columns) &&
+         target.matrix->columns * target.matrix->depth == pack_width * target.subgroup_size &&
+         options.cooperative_matrices && options.ordered_weights && options.split_operands &&
+         weights[1] >= fewest_inputs && weights[1] * weights[2] * weights[3] >= least_depth;
+}
+
 /// Chooses the kernel. Each group must start at a whole pack of channels.
 ValueId add_conv(const Lowering& lowering, Convolution convolution, bool depthwise) {
   Graph& graph = lowering.graph;
   const Shape weights = graph.shape(convolution.weights);
   const bool half = uses_half(lowering);
-  const bool matrices = half && lowering.target.matrix && lowering.options.cooperative_matrices;
+  const bool matrices = uses_matrices(lowering) || (!half && suits_split_operands(lowering, convolution));
   if (half) convolution.weights = checked_for_fp16(lowering, convolution.weights, matrices && !depthwise);
   const Integers spreads = depthwise ? Integers{1, 1} : spread_out(convolution.window);
   const std::shared_ptr<Conv> conv =
@@ -190,14 +184,46 @@ ValueId add_conv(const Lowering& lowering, Convolution convolution, bool depthwi
   conv->groups = convolution.groups;
   conv->depth = weights[1] * weights[2] * weights[3];
   conv->half = half;
-  conv->is_matmul = lowering.node.op == Opcode::matmul;
+  conv->is_matmul = convolution.is_product;
   const Shape result{graph.shape(convolution.x)[0], weights[0], window[0].outputs, window[1].outputs};
   return graph.add_lowered(conv, {convolution.x, convolution.weights}, {DataType::float32, result});
+}
+
+/// A layer whose windows tile the picture, such as a transformer's first, is a product of each window's entries.
+std::optional<ValueId> as_product_of_patches(const Lowering& lowering, const Convolution& convolution) {
+  constexpr std::int64_t fewest_taps = 16;
+  Term x(lowering.graph, convolution.x);
+  const Term weights(lowering.graph, convolution.weights);
+  const WindowAxis& down = convolution.window[0];
+  const WindowAxis& across = convolution.window[1];
+  const auto tiles = [](const WindowAxis& axis, std::int64_t size) {
+    return axis.taps == axis.stride && axis.dilation == 1 && axis.pad == 0 && axis.outputs * axis.taps <= size;
+  };
+  const std::int64_t taps = down.taps * across.taps;
+  if (convolution.is_product || !tiles(down, x.size(2)) || !tiles(across, x.size(3)) ||
+      (taps > 1 && taps < fewest_taps)) {
+    return std::nullopt;
+  }
+  const std::int64_t depth = taps * x.size(1);
+  x = x.slice(2, 0, down.outputs * down.taps).slice(3, 0, across.outputs * across.taps);
+  const Shape places{x.size(0), down.outputs, across.outputs};
+  Term rows = x.reshape({places[0], x.size(1), places[1], down.taps, places[2], across.taps})
+                  .transpose({0, 2, 4, 3, 5, 1})
+                  .reshape({places[0], places[1], places[2], depth});
+  if (taps > 1 && x.size(1) % pack_width != 0)
+    rows = {x.graph(), add_node(x.graph(), Materialize(uses_half(lowering) ? Width::half : Width::full), {rows.id()},
+                                {rows.type(), rows.shape()})};
+  const Term matrix = weights.transpose({2, 3, 1, 0}).reshape({depth, weights.size(0)});
+  std::optional<Term> result = multiply_rows(lowering, rows, matrix);
+  if (!result && taps > 1 && uses_matrices(lowering)) result = multiply_by_matrix(lowering, rows, matrix);
+  return result ? std::optional(result->move_axis(3, 1).id()) : std::nullopt;
 }
 
 ValueId convolve_plane(const Lowering& lowering, Convolution convolution) {
   Graph& graph = lowering.graph;
   const std::int64_t groups = convolution.groups;
+  if (const std::optional<ValueId> result = groups == 1 ? as_product_of_patches(lowering, convolution) : std::nullopt)
+    return *result;
   if (groups == 1) return add_conv(lowering, convolution, false);
 
   const std::int64_t outputs = graph.shape(convolution.weights)[0] / groups;
@@ -260,6 +286,40 @@ bool uses_half(const Lowering& lowering) {
   return lowering.source.type(lowering.node.output) == DataType::float16;
 }
 
+bool uses_matrices(const Lowering& lowering) {
+  return uses_half(lowering) && lowering.target.matrix && lowering.options.cooperative_matrices;
+}
+
+ValueId checked_for_fp16(const Lowering& lowering, ValueId weights, bool rounded) {
+  const graph::Value value = lowering.graph.value(weights);
+  if (!value.constant) return weights;
+  // Those of a float16 model are what its maker tested.
+  const bool narrowed = lowering.source.type(lowering.node.output) != DataType::float16;
+  const auto check = [name = lowering.node.origin.name, rounded, narrowed](const Tensor& given) {
+    constexpr float least_with_eight_bits = 0x1p-17F;
+    float largest = 0;
+    for (const float weight : given.values<float>()) {
+      largest = std::max(largest, std::isfinite(weight) ? std::abs(weight) : 1);
+    }
+    const bool too_large = rounded && largest > 65504;
+    if (!too_large && (!narrowed || largest == 0 || largest >= least_with_eight_bits)) return;
+    fail(ErrorCode::overflow, "node '{}' has {} for fp16; run the model with precision fp32", name,
+         too_large ? "a weight that is too large" : "weights that are all too small");
+  };
+  return lowering.graph.add_constant(value.spec,
+                                     value.constant.checked(value.spec, rounded ? "fits fp16" : "suits fp16", check));
+}
+
+ValueId in_order(Graph& graph, ValueId weights, const Constant& order, std::int64_t count) {
+  const TensorSpec spec{graph.type(weights), {element_count(graph.shape(weights)) / count, count}};
+  const ValueId matrices = graph.reshape(weights, spec.shape);
+  if (const Constant known = graph.value(matrices).constant) {
+    return graph.add_constant(spec, {Repack{Repack::Op::gather, {1}, spec}, {known, order}});
+  }
+  return graph.add_unchecked("Gather", {matrices, graph.add_constant({DataType::int32, {count}}, order)},
+                             {{"axis", std::int64_t{1}}}, spec);
+}
+
 ValueId fit_axis(Graph& graph, ValueId x, std::size_t axis, std::int64_t size) {
   return graph.pad(x, axis, 0, size - graph.shape(x)[axis]);
 }
@@ -282,7 +342,19 @@ ValueId convolve(const Lowering& lowering, Convolution convolution) {
   return graph.reshape(result, {shape[0], shape[1], shape[3]});
 }
 
+std::optional<ValueId> lower_depthwise_gate(const Lowering& lowering, const LayerTree& gate) {
+  if (lowering.target.architecture.lean && !lowering.target.software) return std::nullopt;
+  Graph& graph = lowering.graph;
+  const ValueId gated = from_held_sums(lowering, gate).id();
+  const graph::Node first = *graph.producer(lowering.find(gate.layers[0]->output));
+  const graph::Node second = *graph.producer(lowering.find(gate.layers[1]->output));
+  const ValueId weights = concatenate(graph, {first.inputs[1], second.inputs[1]}, 0);
+  return graph.add_lowered(first.lowered, {first.inputs[0], weights, second.inputs[0], gated},
+                           {DataType::float32, lowering.shape});
+}
+
 ValueId lower_conv(const Lowering& lowering) {
+  if (const std::optional<ValueId> result = lower_dense(lowering)) return *result;
   const Convolution convolution{lowering.inputs[0], lowering.inputs[1], window_of(lowering.source, lowering.node),
                                 lowering.node.attributes.integer("group")};
   if (const std::optional<ValueId> result = convolve_before_upsampling(lowering, convolution)) return *result;

@@ -8,8 +8,11 @@
 #include "compiler/glsl/expressions.hpp"
 #include "compiler/glsl/nan_report.hpp"
 #include "compiler/lower/conv.hpp"
+#include "compiler/lower/dense.hpp"
 #include "compiler/lower/matmul.hpp"
 #include "compiler/lower/needs_fp32.hpp"
+#include "compiler/rewrite/pattern.hpp"
+#include "compiler/rewrite/rewrite.hpp"
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
 #include "graph/budget.hpp"
@@ -26,10 +29,14 @@ constexpr std::size_t most_concat_inputs = 8;
 
 DataType widened(DataType type) { return type == DataType::float16 ? DataType::float32 : type; }
 
-/// A Cast that the model itself asks for still rounds.
-Node in_fp32(Node node) {
-  if (!node.origin.op_type.starts_with("Cast")) node.origin.precision = Precision::fp32;
-  return node;
+Graph with_fp32_where_needed(Graph graph) {
+  const std::vector<bool> wide = find_what_needs_fp32(graph);
+  for (std::size_t index = 0; index < graph.nodes().size(); ++index) {
+    const Node& node = graph.nodes()[index];
+    // A Cast that the model itself asks for still rounds.
+    if (wide[node.output] && !node.origin.op_type.starts_with("Cast")) graph.set_precision(index, Precision::fp32);
+  }
+  return graph;
 }
 
 ValueId lower_cast(const Lowering& lowering) {
@@ -46,6 +53,21 @@ ValueId lower_cast(const Lowering& lowering) {
 
 ValueId lower_concat(const Lowering& lowering) {
   return concatenate(lowering.graph, lowering.inputs, lowering.node.attributes.integer("axis"));
+}
+
+ValueId lower_product(const Lowering& lowering) {
+  const std::optional<LayerTree> gate = layer_tree_of(lowering, lowering.node.output);
+  // The product that joins the twins is the gate. What follows it is an epilogue.
+  const auto is_joined = [&](ValueId input) {
+    const std::optional<LayerTree> before = layer_tree_of(lowering, input);
+    return before && before->layers.size() == 2;
+  };
+  std::optional<ValueId> fused;
+  if (gate && gate->layers.size() == 2 && std::ranges::none_of(lowering.node.inputs, is_joined)) {
+    fused = Pattern(lowering.source).is_depthwise(*gate->layers[0]) ? lower_depthwise_gate(lowering, *gate)
+                                                                    : lower_dense_gate(lowering, *gate);
+  }
+  return fused ? *fused : lowering.graph.add("Mul", lowering.inputs);
 }
 
 ValueId lower_node(const Lowering& lowering) {
@@ -65,6 +87,7 @@ ValueId lower_node(const Lowering& lowering) {
       {Opcode::matmul, lower_matmul},
       {Opcode::max_pool, lower_pool},
       {Opcode::mod, lower_division},
+      {Opcode::mul, lower_product},
       {Opcode::norm, lower_norm},
       {Opcode::pow, lower_power},
       {Opcode::reduce_max, lower_reduce},
@@ -85,6 +108,10 @@ ValueId lower_node(const Lowering& lowering) {
   }
   const auto rule = rules.find(lowering.node.op);
   if (rule != rules.end()) return rule->second(lowering);
+  if (lowering.node.lowered) {
+    return lowering.graph.add_lowered(lowering.node.lowered, lowering.inputs,
+                                      {lowering.graph.type(lowering.inputs[0]), lowering.shape});
+  }
   return lowering.graph.add(lowering.node.name, lowering.inputs, lowering.node.attributes);
 }
 
@@ -100,25 +127,25 @@ void check_new_nodes(const Graph& graph, std::size_t first, const Target& target
 
 class Lowerer {
  public:
-  Lowerer(const Graph& source, const Target& target, const CompileOptions& options)
-      : source_(source),
+  Lowerer(Graph source, const Target& target, const CompileOptions& options)
+      : source_(with_fp32_where_needed(std::move(source))),
+        users_(source_.users()),
         target_(target),
         options_(options),
-        projections_(source, options),
+        projections_(source_, options),
         // Each node becomes a few, so the source's limit on them serves for both.
-        graph_({.nodes = INT64_MAX, .entries = source.budget().allowance().entries}),
-        lowered_(source.values().size()),
-        refuses_nan_(std::ranges::any_of(source.nodes(), is_nan_check)) {
-    for (const ValueId input : source.inputs()) lowered_[input] = graph_.add_input(source.value(input).spec);
+        graph_({.nodes = INT64_MAX, .entries = source_.budget().allowance().entries}),
+        lowered_(source_.values().size()),
+        refuses_nan_(std::ranges::any_of(source_.nodes(), is_nan_check)) {
+    for (const ValueId input : source_.inputs()) lowered_[input] = graph_.add_input(source_.value(input).spec);
   }
 
   /// Returns the nodes that cannot be lowered. Their results become inputs, so that the rest can be tried too.
   std::vector<NodeRefusal> add_nodes() {
     std::vector<NodeRefusal> refusals;
-    const std::vector<bool> wide = find_what_needs_fp32(source_);
     for (const Node& node : source_.nodes()) {
       try {
-        lowered_[node.output] = wide[node.output] ? lower_one(in_fp32(node)) : lower_one(node);
+        lowered_[node.output] = lower_one(node);
       } catch (const Error& error) {
         lowered_[node.output] = graph_.add_input(source_.value(node.output).spec);
         if (!refusals.empty() && refusals.back().node == node.origin.name) continue;
@@ -143,13 +170,17 @@ class Lowerer {
       graph_.add_output(result);
     }
     graph_.remove_unused_nodes();
-    for (std::size_t index = 0; index < graph_.nodes().size(); ++index) {
-      if (!graph_.nodes()[index].lowered) graph_.describe_node(index, operator_for(graph_.nodes()[index]));
-    }
+    describe_nodes(0);
     return std::move(graph_);
   }
 
  private:
+  void describe_nodes(std::size_t first) {
+    for (std::size_t index = first; index < graph_.nodes().size(); ++index) {
+      if (!graph_.nodes()[index].lowered) graph_.describe_node(index, operator_for(graph_.nodes()[index]));
+    }
+  }
+
   ValueId find(ValueId id) {
     const graph::Value& value = source_.value(id);
     if (!lowered_[id]) lowered_[id] = graph_.add_constant(value.spec, value.constant);
@@ -167,17 +198,19 @@ class Lowerer {
     std::vector<ValueId> inputs;
     inputs.reserve(node.inputs.size());
     for (const ValueId input : node.inputs) inputs.push_back(find_widened(input));
-    Lowering lowering{graph_, source_, node, inputs, source_.shape(node.output), target_, options_};
+    const std::function<ValueId(ValueId)> lowered = [&](ValueId id) { return find_widened(id); };
+    Lowering lowering{graph_, source_, users_, lowered, node, inputs, source_.shape(node.output), target_, options_};
     lowering.may_widen_windows = refuses_nan_ || uses_half(lowering);
-    const auto lowered = [&](ValueId id) { return find_widened(id); };
-    std::optional<ValueId> pattern = lower_attention(lowering, lowered);
-    if (!pattern) pattern = projections_.lower(lowering, lowered);
+    std::optional<ValueId> pattern = lower_attention(lowering);
+    if (!pattern) pattern = projections_.lower(lowering);
     const ValueId result = pattern ? *pattern : lower_node(lowering);
     check_new_nodes(graph_, first, target_);
+    describe_nodes(first);
     return result;
   }
 
-  const Graph& source_;
+  Graph source_;
+  graph::Users users_;
   const Target& target_;
   const CompileOptions& options_;
   FusedProjections projections_;
@@ -189,8 +222,7 @@ class Lowerer {
 }  // namespace
 
 Graph lower(Graph source, const Target& target, const CompileOptions& options) {
-  recognize_spelt_out(source);
-  Lowerer lowerer(source, target, options);
+  Lowerer lowerer(rewrite(std::move(source)), target, options);
   const std::vector<NodeRefusal> refusals = lowerer.add_nodes();
   if (!refusals.empty()) {
     fail(ErrorCode::unsupported, "node '{}' ({}): {}", refusals[0].node, refusals[0].op_type, refusals[0].reason);
@@ -200,6 +232,22 @@ Graph lower(Graph source, const Target& target, const CompileOptions& options) {
 
 std::vector<NodeRefusal> refusals_of_lowering(const Graph& source, const Target& target) {
   return Lowerer(source, target, {}).add_nodes();
+}
+
+Lowering Lowering::of(const Node& other) const {
+  std::vector<ValueId> own(other.inputs.size());
+  std::ranges::transform(other.inputs, own.begin(), find);
+  return {graph, source, users, find, other, own, source.shape(other.output), target, options, may_widen_windows};
+}
+
+void lower_again(const Lowering& lowering, const Node& node, std::map<ValueId, ValueId>& values) {
+  Lowering again = lowering.of(node);
+  for (std::size_t index = 0; index < node.inputs.size(); ++index) {
+    if (const auto given = values.find(node.inputs[index]); given != values.end()) again.inputs[index] = given->second;
+  }
+  lowering.graph.set_origin(node.origin);
+  values[node.output] = node.op == Opcode::mul ? lowering.graph.add("Mul", again.inputs) : lower_node(again);
+  lowering.graph.set_origin(lowering.node.origin);
 }
 
 Window window_of(const Graph& graph, const Node& node) {

@@ -3,6 +3,9 @@
 // Lowering rewrites a canonical graph into the operators of operators/operator.hpp. In the result, all floating-point
 // arithmetic is float32; what is stored as fp16 is the schedule's choice.
 
+#include <functional>
+#include <map>
+
 #include "compiler/compile.hpp"
 #include "compiler/kernels/window.hpp"
 #include "compiler/operators/elementwise.hpp"
@@ -25,6 +28,10 @@ using graph::Opcode;
 struct Lowering {
   graph::Graph& graph;
   const graph::Graph& source;
+  const graph::Users& users;  ///< In the source.
+  /// An earlier value of the source, as it was lowered. What a later node fuses is dropped, unless something else reads
+  /// it.
+  const std::function<graph::ValueId(graph::ValueId)>& find;
   const graph::Node& node;
   std::vector<graph::ValueId> inputs;  ///< In `graph`.
   Shape shape;                         ///< Of the result.
@@ -33,7 +40,14 @@ struct Lowering {
   /// Whether a window may gain taps of zero weight, which turn a NaN or an infinity beside it into NaN. They are
   /// allowed in fp16, where an infinity is an overflow, and where any NaN fails the run.
   bool may_widen_windows = true;
+
+  /// The same for an earlier node.
+  [[nodiscard]] Lowering of(const graph::Node& other) const;
 };
+
+/// Lowers an element-wise node or a move of the source once more, on `values` where they have its inputs, and adds its
+/// result to them.
+void lower_again(const Lowering& lowering, const graph::Node& node, std::map<graph::ValueId, graph::ValueId>& values);
 
 /// A Gather whose indices are `table`, of that shape.
 [[nodiscard]] graph::ValueId gather(graph::Graph& graph, graph::ValueId x, std::size_t axis,
@@ -52,6 +66,7 @@ struct Lowering {
 [[nodiscard]] graph::ValueId lower_norm(const Lowering& lowering);
 [[nodiscard]] graph::ValueId lower_softmax(const Lowering& lowering);
 [[nodiscard]] graph::ValueId lower_resize(const Lowering& lowering);
+[[nodiscard]] graph::ValueId lower_grid_sample(const Lowering& lowering);
 
 // These run as PerElement.
 [[nodiscard]] graph::ValueId lower_check_index(const Lowering& lowering);
@@ -61,14 +76,9 @@ struct Lowering {
 [[nodiscard]] graph::ValueId lower_sort(const Lowering& lowering);
 [[nodiscard]] graph::ValueId lower_scatter(const Lowering& lowering);
 [[nodiscard]] graph::ValueId lower_power(const Lowering& lowering);
-[[nodiscard]] graph::ValueId lower_grid_sample(const Lowering& lowering);
 [[nodiscard]] graph::ValueId lower_roi_align(const Lowering& lowering);
 
-/// Replaces the last node of each Softmax or Norm that is spelt out with that operator, and drops what is then unused.
-void recognize_spelt_out(graph::Graph& graph);
-/// The attention that ends in a MatMul, if there is one and its heads fit the device. Its parts have been lowered
-/// already, and are dropped unless something else reads them. `find` gives a value of the source as it was lowered.
-[[nodiscard]] std::optional<graph::ValueId> lower_attention(const Lowering& lowering,
-                                                            const std::function<graph::ValueId(graph::ValueId)>& find);
+/// The attention that ends in a MatMul, if there is one and its heads fit the device.
+[[nodiscard]] std::optional<graph::ValueId> lower_attention(const Lowering& lowering);
 
 }  // namespace inframe::compiler

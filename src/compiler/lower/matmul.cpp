@@ -1,7 +1,10 @@
 #include "compiler/lower/matmul.hpp"
 
+#include "compiler/kernels/gram.hpp"
 #include "compiler/lower/conv.hpp"
+#include "compiler/lower/dense.hpp"
 #include "compiler/operators/lanes.hpp"
+#include "compiler/schedule/lane_axes.hpp"
 #include "core/arithmetic.hpp"
 #include "graph/rules/terms.hpp"
 
@@ -32,7 +35,7 @@ Term multiply_in_groups(const Lowering& lowering, const Term& left, const Term& 
   const Term x = left.pad(0, 0, height * width - rows).transpose({1, 0}).reshape({1, left.size(1), height, width});
   const Term weights = right.transpose({0, 2, 1}).reshape({outputs, right.size(1), 1, 1});
   const ValueId result =
-      convolve(lowering, {x.id(), weights.id(), {{.outputs = height}, {.outputs = width}}, right.size(0)});
+      convolve(lowering, {x.id(), weights.id(), {{.outputs = height}, {.outputs = width}}, right.size(0), true});
   return Term(lowering.graph, result).reshape({outputs, height * width}).transpose({1, 0}).slice(0, 0, rows);
 }
 
@@ -42,10 +45,10 @@ std::int64_t split_k_factor(const Lowering& lowering, std::int64_t rows, std::in
   constexpr std::int64_t entries_a_multiprocessor = 96 * 96;
   constexpr std::int64_t least_depth = 512;
   constexpr std::int64_t whole_chunk = 64;
-  if (!uses_half(lowering) || !lowering.target.matrix || !lowering.options.cooperative_matrices) return 1;
+  if (!uses_matrices(lowering)) return 1;
   if (rows <= product_width || columns % pack_width != 0) return 1;
-  const std::int64_t entries = (lowering.options.suit_size ? rows : usual_product_height * product_width) * columns;
-  for (const std::int64_t parts : {4, 2}) {
+  const std::int64_t entries = rows_to_plan_for(rows, lowering.options) * columns;
+  for (const std::int64_t parts : {8, 4, 2}) {
     const bool divides = depth % (parts * whole_chunk) == 0 && depth / parts >= least_depth;
     if (divides && entries * parts <= entries_a_multiprocessor * multiprocessors_of(lowering.target)) return parts;
   }
@@ -65,6 +68,69 @@ Term multiply_split_k(const Lowering& lowering, const Term& left, const Term& ri
   return marked(Copy(Width::half), sum);
 }
 
+Term multiply(const Lowering& lowering, const Term& left, const Term& right, const Shape& result) {
+  const std::int64_t depth = left.shape().back();
+  const std::int64_t columns = result.back();
+  if (right.count() == depth * columns)
+    return multiply_by_matrix(lowering, left, right.reshape({depth, columns})).reshape(result);
+
+  // Each matrix of the batch has a right side of its own, so it is a group.
+  Shape shape = result;
+  const std::int64_t rows = shape[shape.size() - 2];
+  const std::int64_t groups = element_count(shape) / (rows * columns);
+  shape.back() = depth;
+  const Term joined =
+      left.expand(shape).reshape({groups, rows, depth}).transpose({1, 0, 2}).reshape({rows, groups * depth});
+  shape.back() = columns;
+  shape[shape.size() - 2] = depth;
+  return multiply_in_groups(lowering, joined, right.expand(shape).reshape({groups, depth, columns}))
+      .reshape({rows, groups, columns})
+      .transpose({1, 0, 2})
+      .reshape(result);
+}
+
+/// For a product of two pictures' channels, whose depth is the pixels.
+std::optional<Term> multiply_across_places(const Lowering& lowering, const Term& left, const Term& right) {
+  constexpr std::int64_t rows_a_part = 512;
+  constexpr std::int64_t most_parts = 1024;
+  constexpr std::int64_t most_channels = 512;
+  Graph& graph = lowering.graph;
+  const std::size_t last = left.rank() - 1;
+  const std::int64_t depth = left.size(last);
+  const std::int64_t channels = std::max(left.size(last - 1), right.size(last));
+  const bool has_packs =
+      lane_axis_from_kernel(graph, left.id()) == last - 1 && lane_axis_from_kernel(graph, right.id()) == last;
+  const bool is_deep =
+      depth >= 8 * rows_a_part && depth >= 64 * channels && std::min(left.size(last - 1), right.size(last)) > 1;
+  if (graph.value(left.id()).constant || graph.value(right.id()).constant || channels > most_channels ||
+      !(has_packs || is_deep)) {
+    return std::nullopt;
+  }
+  Shape shape = lowering.shape;
+  shape.insert(shape.end() - 2, std::min(divide_up(depth, rows_a_part), most_parts));
+  ValueId parts = 0;
+  if (uses_matrices(lowering)) {
+    parts = add_node(graph, Gram(),
+                     {left.move_axis(last, last - 1).unsqueeze(last - 1).id(), right.unsqueeze(last - 1).id()},
+                     {DataType::float32, shape});
+  } else if (is_deep) {
+    const auto in_parts = [&, count = shape[last - 1]](const Term& x) {
+      Shape split = x.shape();
+      split[last - 1] = divide_up(depth, count * pack_width) * pack_width;
+      const Term whole = x.pad(last - 1, 0, count * split[last - 1] - depth);
+      split.insert(split.end() - 2, count);
+      return whole.reshape(split);
+    };
+    parts =
+        multiply(lowering, in_parts(left.move_axis(last, last - 1)).move_axis(last + 1, last), in_parts(right), shape)
+            .id();
+  } else {
+    return std::nullopt;
+  }
+  return Term(graph, add_reduction(graph, Opcode::reduce_sum, parts, {static_cast<std::int64_t>(last) - 1}))
+      .reshape(lowering.shape);
+}
+
 /// Whether the node multiplies by one matrix of weights, whose columns are whole packs.
 bool is_projection(const Graph& source, const graph::Node& node) {
   constexpr std::int64_t most_weights = std::int64_t{1} << 23;
@@ -78,31 +144,40 @@ bool is_projection(const Graph& source, const graph::Node& node) {
 
 }  // namespace
 
-ValueId lower_matmul(const Lowering& lowering) {
-  Term left(lowering.graph, lowering.inputs[0]);
-  Term right(lowering.graph, lowering.inputs[1]);
-  if (!is_floating(left.type())) return multiply_integers(lowering);
-  const std::int64_t depth = left.shape().back();
-  const std::int64_t columns = lowering.shape.back();
-  if (right.count() == depth * columns) {
-    left = left.reshape({left.count() / depth, depth});
-    right = right.reshape({1, depth, columns});
-    const std::int64_t parts = split_k_factor(lowering, left.size(0), depth, columns);
-    const Term result =
-        parts > 1 ? multiply_split_k(lowering, left, right, parts) : multiply_in_groups(lowering, left, right);
-    return result.reshape(lowering.shape).id();
-  }
+std::int64_t rows_to_plan_for(std::int64_t rows, const CompileOptions& options) {
+  if (options.suit_size || rows == 1) return rows;
+  return rows <= 2048 ? 256 : rows <= 16384 ? 4096 : 131072;
+}
 
-  // Each matrix of the batch has a right side of its own, so it is a group.
+Term multiply_by_matrix(const Lowering& lowering, const Term& left, const Term& right) {
+  const std::int64_t depth = right.size(0);
+  Shape shape = left.shape();
+  shape.back() = right.size(1);
+  const Term rows = left.reshape({left.count() / depth, depth});
+  const std::int64_t parts = split_k_factor(lowering, rows.size(0), depth, right.size(1));
+  return (parts > 1 ? multiply_split_k(lowering, rows, right.unsqueeze(0), parts)
+                    : multiply_in_groups(lowering, rows, right.unsqueeze(0)))
+      .reshape(shape);
+}
+
+ValueId lower_matmul(const Lowering& lowering) {
+  const Term left(lowering.graph, lowering.inputs[0]);
+  const Term right(lowering.graph, lowering.inputs[1]);
+  if (!is_floating(left.type())) return multiply_integers(lowering);
+  if (const std::optional<ValueId> result = lower_dense(lowering)) return *result;
+  if (const std::optional<Term> result = multiply_across_places(lowering, left, right)) return result->id();
+
+  // Where the right side is the picture, as in attention across channels, it takes the place of the rows.
+  const std::size_t last = left.rank() - 1;
+  if (right.size(last) <= 2 * left.size(last - 1) || lane_axis_from_kernel(lowering.graph, right.id()) == last ||
+      lowering.graph.value(right.id()).constant) {
+    return multiply(lowering, left, right, lowering.shape).id();
+  }
   Shape shape = lowering.shape;
-  const std::int64_t rows = shape[shape.size() - 2];
-  const std::int64_t groups = element_count(shape) / (rows * columns);
-  shape.back() = depth;
-  left = left.expand(shape).reshape({groups, rows, depth}).transpose({1, 0, 2}).reshape({rows, groups * depth});
-  shape.back() = columns;
-  shape[shape.size() - 2] = depth;
-  const Term result = multiply_in_groups(lowering, left, right.expand(shape).reshape({groups, depth, columns}));
-  return result.reshape({rows, groups, columns}).transpose({1, 0, 2}).reshape(lowering.shape).id();
+  std::swap(shape[last], shape[last - 1]);
+  return multiply(lowering, right.move_axis(last, last - 1), left.move_axis(last, last - 1), shape)
+      .move_axis(last, last - 1)
+      .id();
 }
 
 FusedProjections::FusedProjections(const Graph& source, const CompileOptions& options) {
@@ -119,7 +194,7 @@ FusedProjections::FusedProjections(const Graph& source, const CompileOptions& op
   }
 }
 
-std::optional<ValueId> FusedProjections::lower(const Lowering& lowering, const std::function<ValueId(ValueId)>& find) {
+std::optional<ValueId> FusedProjections::lower(const Lowering& lowering) {
   const auto member = members_.find(lowering.node.output);
   if (member == members_.end() || member->second.set->weights.size() == 1) return std::nullopt;
   Set& set = *member->second.set;
@@ -127,7 +202,7 @@ std::optional<ValueId> FusedProjections::lower(const Lowering& lowering, const s
   if (!set.result) {
     std::vector<Term> weights;
     weights.reserve(set.weights.size());
-    for (const ValueId each : set.weights) weights.emplace_back(lowering.graph, find(each));
+    for (const ValueId each : set.weights) weights.emplace_back(lowering.graph, lowering.find(each));
     Lowering joined = lowering;
     joined.inputs[1] = concat(weights, last).id();
     joined.shape.back() = set.columns;

@@ -41,9 +41,7 @@ ValueId lower_softmax(const Lowering& lowering) {
 }
 
 ValueId lower_norm(const Lowering& lowering) {
-  Norm norm;
-  norm.epsilon = lowering.node.attributes.number("epsilon");
-  norm.centres = lowering.node.attributes.integer("centres") != 0;
+  Norm norm = norm_of(lowering.node);
   norm.half = uses_half(lowering);
   if (const std::optional<ValueId> result = on_rows(lowering, norm)) return *result;
   return graph::rules::spelt_norm({lowering.graph, lowering.inputs[0]}, lowering.node.attributes, reducer(lowering))

@@ -163,31 +163,6 @@ ValueId lower_power(const Lowering& lowering) {
   return result.reshape(lowering.shape).cast(base.type()).id();
 }
 
-ValueId lower_grid_sample(const Lowering& lowering) {
-  Term x = input(lowering, 0);
-  Term grid = input(lowering, 1);
-  require_floats(x);
-  const std::int64_t axes = grid.shape().back();
-  if (axes > 3) fail(ErrorCode::unsupported, "it takes up to three spatial axes, not {}", axes);
-  while (x.rank() < 5) {
-    x = x.unsqueeze(2);
-    grid = grid.unsqueeze(1);
-  }
-  const Attributes& given = lowering.node.attributes;
-  const std::string& mode = given.text("mode");
-  const std::string& padding = given.text("padding_mode");
-  const PerElement sample = from_file("grid_sample.glsl", {{"AXES", axes},
-                                                           {"TAPS", mode == "cubic"    ? 4
-                                                                    : mode == "linear" ? 2
-                                                                                       : 1},
-                                                           {"ALIGNS_CORNERS", given.integer("align_corners") != 0},
-                                                           {"IN_PIXELS", given.integer("in_pixels")},
-                                                           {"PADS_ZEROS", padding == "zeros"},
-                                                           {"REFLECTS", padding == "reflection"}});
-  const Shape shape{x.size(0), x.size(1), grid.size(1), grid.size(2), grid.size(3)};
-  return add_per_element(sample, {x, grid}, {x.type(), shape}).reshape(lowering.shape).id();
-}
-
 ValueId lower_roi_align(const Lowering& lowering) {
   require_floats(input(lowering, 0));
   const Attributes& given = lowering.node.attributes;

@@ -23,7 +23,8 @@ using Operation = Reduce::Operation;
 /// Up to this many entries are combined element-wise, which fuses into other kernels.
 constexpr std::int64_t most_unrolled = 4;
 /// Longer reductions are shared between workgroups, and a second dispatch combines their parts.
-constexpr std::int64_t entries_a_part = 1024;
+constexpr std::int64_t longest_in_one_part = 1024;
+constexpr std::int64_t entries_a_part = 256;
 constexpr std::int64_t most_parts = 1024;
 constexpr std::int64_t moment_count = 3;
 
@@ -33,19 +34,21 @@ std::int64_t reduced_count(const Shape& shape, const Integers& axes) {
   return count;
 }
 
-ValueId reduce(Graph& graph, ValueId x, Operation operation, const Integers& axes) {
+ValueId reduce(Graph& graph, ValueId x, Operation operation, const Integers& axes, bool of_parts = false) {
   TensorSpec result = graph.value(x).spec;
-  const std::int64_t parts = std::min(divide_up(reduced_count(result.shape, axes), entries_a_part), most_parts);
+  const std::int64_t count = reduced_count(result.shape, axes);
+  const std::int64_t parts = count <= longest_in_one_part ? 1 : std::min(divide_up(count, entries_a_part), most_parts);
   for (const std::int64_t axis : axes) result.shape[axis] = 1;
   result.shape[axes.front()] = parts;
   if (operation == Operation::moments) result.shape.push_back(moment_count);
   Reduce op;
   op.operation = operation;
   op.axes = axes;
+  op.of_parts = of_parts;
   const ValueId partial = add_node(graph, op, {x}, result);
-  return parts == 1
-             ? partial
-             : reduce(graph, partial, operation == Operation::moments ? Operation::merge : operation, {axes.front()});
+  return parts == 1 ? partial
+                    : reduce(graph, partial, operation == Operation::moments ? Operation::merge : operation,
+                             {axes.front()}, true);
 }
 
 ValueId add_pool(const Lowering& lowering, ValueId x, const Window& window, const Integers& end_pads) {
@@ -79,7 +82,7 @@ ValueId merged_in_groups(const Term& moments, std::int64_t size) {
   const Term all = moments.reshape({shape[0], shape[1] / size, 1, size, moment_count})
                        .expand({shape[0], shape[1] / size, size, size, moment_count});
   shape[2] = size;
-  return reduce(moments.graph(), all.reshape(shape).id(), Operation::merge, {2});
+  return reduce(moments.graph(), all.reshape(shape).id(), Operation::merge, {2}, true);
 }
 
 }  // namespace

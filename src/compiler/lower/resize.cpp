@@ -1,5 +1,5 @@
-// Resize, an axis at a time. The host works out where each output reads, because a GPU's division is not exact enough
-// to agree on which pixel is nearest; the shaders only follow its tables.
+// GridSample; and Resize, an axis at a time. The host works out where each output reads, because a GPU's division is
+// not exact enough to agree on which pixel is nearest; the shaders only follow its tables.
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +9,7 @@
 #include "compiler/lower/lower.hpp"
 #include "core/fail.hpp"
 #include "graph/budget.hpp"
+#include "graph/rules/terms.hpp"
 
 namespace inframe::compiler {
 namespace {
@@ -16,6 +17,9 @@ namespace {
 using graph::Attributes;
 using graph::Graph;
 using graph::ValueId;
+using graph::rules::Term;
+
+constexpr std::int64_t most_folded_taps = 8;
 
 struct ResizedAxis {
   std::size_t index;
@@ -74,6 +78,20 @@ float cubic_weight(float distance, float slope) {
   return distance < 2 ? slope * (((distance - 5) * distance + 8) * distance - 4) : 0;
 }
 
+/// In nodes that the host can fold, as for a position embedding.
+Term resampled_constant(const Term& x, std::size_t axis, const Tensor& indices, const Tensor& weights) {
+  Graph& graph = x.graph();
+  Shape along(x.rank(), 1);
+  along[axis] = indices.shape()[0];
+  const auto tap = [&](std::int64_t index) {
+    return x.gather(axis, Term(graph, graph.add_constant(indices)).entry(1, index)) *
+           Term(graph, graph.add_constant(weights)).entry(1, index).reshape(along);
+  };
+  Term sum = tap(0);
+  for (std::int64_t index = 1; index < indices.shape()[1]; ++index) sum = sum + tap(index);
+  return sum;
+}
+
 ValueId interpolate(Graph& graph, ValueId x, const Attributes& attributes, const ResizedAxis& axis) {
   require_interpolable(graph.type(x));
   const bool cubic = attributes.text("mode") == "cubic";
@@ -101,6 +119,9 @@ ValueId interpolate(Graph& graph, ValueId x, const Attributes& attributes, const
   const Shape table{std::ssize(axis.places), 2 * radius};
   TensorSpec result = graph.value(x).spec;
   result.shape[axis.index] = table[0];
+  if (graph.value(x).constant && table[1] <= most_folded_taps) {
+    return resampled_constant({graph, x}, axis.index, Tensor::from(indices, table), Tensor::from(weights, table)).id();
+  }
   Resample op;
   op.axis = axis.index;
   op.taps = table[1];
@@ -142,6 +163,22 @@ ValueId lower_resize(const Lowering& lowering) {
     if (crops) x = extrapolate(graph, x, attributes.number("extrapolation_value"), axis);
   }
   return x;
+}
+
+ValueId lower_grid_sample(const Lowering& lowering) {
+  const DataType type = lowering.graph.type(lowering.inputs[0]);
+  if (type != DataType::float32) fail(ErrorCode::unsupported, "it takes float32 or float16, not {}", to_string(type));
+  const std::int64_t axes = lowering.graph.shape(lowering.inputs[1]).back();
+  if (axes > 3) fail(ErrorCode::unsupported, "it takes up to three spatial axes, not {}", axes);
+  const Attributes& given = lowering.node.attributes;
+  const std::string& mode = given.text("mode");
+  const std::string& padding = given.text("padding_mode");
+  GridSample op;
+  op.taps = mode == "cubic" ? 4 : mode == "linear" ? 2 : 1;
+  op.aligns_corners = given.integer("align_corners") != 0;
+  op.in_pixels = given.integer("in_pixels") != 0;
+  op.padding = padding == "zeros" ? "PADS_ZEROS" : padding == "reflection" ? "PADS_REFLECTION" : "PADS_BORDER";
+  return add_node(lowering.graph, op, lowering.inputs, {type, lowering.shape});
 }
 
 }  // namespace inframe::compiler

@@ -35,6 +35,13 @@ struct Copy : Elementwise {
   Width width_;
 };
 
+/// Stands for what a kernel has in its registers, `held[slot]`, at the coordinates that it asks for. With it, a
+/// kernel's input can be any arithmetic between two of its steps. Nothing that is made of it is ever stored. It ignores
+/// its input.
+struct Held final : Elementwise {
+  explicit Held(std::size_t slot) : Elementwise(slot == 0 ? "Held0" : "Held1") {}
+};
+
 /// A Copy that is always stored, and never left to a load.
 struct Materialize final : Copy {
   using Copy::Copy;

@@ -55,6 +55,7 @@ struct IndexAtom {
     clamped,
     reflected,
     wrapped,
+    rolled,
     sliced,
   };
 

@@ -33,6 +33,13 @@ Factor start_along(const Site& site, std::size_t axis, std::int64_t start, bool 
   return fixed || start == 0 ? Factor{start} : Factor{1, {{site.node.output, "start", axis, start}}};
 }
 
+IndexMap rolled(const Site& site, graph::ValueId to, IndexMap map, std::size_t axis, Parameter start, Axis lane) {
+  const Factor size = size_of(site.graph, to, axis, axis == lane);
+  const Index place = map.coordinates[axis] + index_of(Factor{1, {start}});
+  map.coordinates[axis] = index_of({.kind = IndexAtom::Kind::rolled, .operand = place, .by = size, .bound = size});
+  return map;
+}
+
 }  // namespace
 
 IndexMap Reshape::source(const Site& site, IndexMap map, Axis lane) const {
@@ -79,6 +86,15 @@ IndexMap Slice::destination(const Site& site, IndexMap map, Axis lane) const {
         size.value() == 1 ? Index() : index_of({.kind = IndexAtom::Kind::grouped, .operand = place, .bound = size});
   }
   return map;
+}
+
+IndexMap Roll::source(const Site& site, IndexMap map, Axis lane) const {
+  return rolled(site, site.node.inputs[0], std::move(map), axis, {site.node.output, "start", axis, start}, lane);
+}
+
+IndexMap Roll::destination(const Site& site, IndexMap map, Axis lane) const {
+  return rolled(site, site.node.output, std::move(map), axis,
+                {site.node.output, "rest", axis, site.result()[axis] - start}, lane);
 }
 
 IndexMap Pad::source(const Site& site, IndexMap map, Axis lane) const {

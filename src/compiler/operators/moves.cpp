@@ -38,6 +38,10 @@ Axis Slice::axis_in_input(const Site& /*site*/, std::size_t /*input*/, std::size
   return axis_if(steps[lane] == 1 && starts[lane] % pack_width == 0, lane);
 }
 
+Axis Roll::axis_in_input(const Site& site, std::size_t /*input*/, std::size_t lane) const {
+  return axis_if(axis != lane || (start % pack_width == 0 && site.result()[axis] % pack_width == 0), lane);
+}
+
 Axis Pad::axis_in_input(const Site& site, std::size_t input, std::size_t lane) const {
   return axis_if(input == 0 && site.input(0)[lane] == site.result()[lane], lane);
 }
@@ -58,6 +62,19 @@ Axis RegularGather::axis_in_input(const Site& /*site*/, std::size_t /*input*/, s
 
 Axis Repeat::axis_in_input(const Site& /*site*/, std::size_t /*input*/, std::size_t lane) const {
   return axis_if(axis != lane, lane);
+}
+
+// A reduction skips entries. Two linear ones take four loads, which cost less than a tensor between them.
+Read Resample::read(const Site& site, std::size_t input) const {
+  if (input != 0) return Read::small();
+  const graph::Node* before = site.graph.producer(site.node.inputs[0]);
+  const Resample* first = before != nullptr ? as<Resample>(*before) : nullptr;
+  const bool joins = first != nullptr && first->taps * taps <= 4;
+  return {joins || site.result()[axis] * taps <= site.input(0)[axis] ? 1 : static_cast<double>(taps)};
+}
+
+std::int64_t GridSample::weighed_entries(const Site& site) const {
+  return element_count(Shape(site.input(1).back(), taps));
 }
 
 Axis Resample::axis_in_input(const Site& /*site*/, std::size_t input, std::size_t lane) const {

@@ -13,6 +13,8 @@ struct Move : Operator {
   [[nodiscard]] Kind kind() const override { return Kind::move; }
   /// Whether each entry of the result is one entry of the first input, or padding.
   [[nodiscard]] virtual bool has_one_source() const { return true; }
+  /// How many entries of the first input it weighs for each of its own; 0 if it only copies.
+  [[nodiscard]] virtual std::int64_t weighed_entries(const Site& /*site*/) const { return 0; }
 };
 
 /// A move whose places follow from the coordinates alone, so that it composes with its neighbours.
@@ -50,6 +52,17 @@ struct Slice final : InvertibleMove {
   Integers steps;
 
   [[nodiscard]] std::string_view name() const override { return "Slice"; }
+  [[nodiscard]] IndexMap source(const Site& site, IndexMap map, Axis lane) const override;
+  [[nodiscard]] IndexMap destination(const Site& site, IndexMap map, Axis lane) const override;
+  [[nodiscard]] Axis axis_in_input(const Site& site, std::size_t input, std::size_t lane) const override;
+};
+
+/// Along one axis, entry i is the input's start + i, and goes on from the input's first past its last.
+struct Roll final : InvertibleMove {
+  std::size_t axis = 0;
+  std::int64_t start = 0;
+
+  [[nodiscard]] std::string_view name() const override { return "Roll"; }
   [[nodiscard]] IndexMap source(const Site& site, IndexMap map, Axis lane) const override;
   [[nodiscard]] IndexMap destination(const Site& site, IndexMap map, Axis lane) const override;
   [[nodiscard]] Axis axis_in_input(const Site& site, std::size_t input, std::size_t lane) const override;
@@ -120,10 +133,44 @@ struct Resample final : Move {
 
   [[nodiscard]] std::string_view name() const override { return "Resample"; }
   [[nodiscard]] bool has_one_source() const override { return false; }
-  [[nodiscard]] Read read(const Site& /*site*/, std::size_t input) const override {
-    return input == 0 ? Read{static_cast<double>(taps)} : Read::small();
-  }
+  [[nodiscard]] std::int64_t weighed_entries(const Site& /*site*/) const override { return taps; }
+  [[nodiscard]] Read read(const Site& site, std::size_t input) const override;
   [[nodiscard]] Axis axis_in_input(const Site& site, std::size_t input, std::size_t lane) const override;
+};
+
+/// GridSample of (x, grid), from `taps` entries along each spatial axis.
+struct GridSample final : Move {
+  std::int64_t taps = 1;
+  bool aligns_corners = false;
+  bool in_pixels = false;    ///< The grid does not run from -1 to 1.
+  std::string_view padding;  ///< A name of sampling.glsl.
+
+  [[nodiscard]] std::string_view name() const override { return "GridSample"; }
+  [[nodiscard]] bool has_one_source() const override { return false; }
+  [[nodiscard]] std::int64_t weighed_entries(const Site& site) const override;
+  [[nodiscard]] Read read(const Site& /*site*/, std::size_t input) const override {
+    return input == 0 ? Read{Read::often} : Read::small();
+  }
+  [[nodiscard]] Axis axis_in_input(const Site& /*site*/, std::size_t input, std::size_t lane) const override {
+    return axis_if(input == 0 && lane == 1, lane);
+  }
+  [[nodiscard]] Axis packed_axis(const Site& /*site*/) const override { return 1; }
+};
+
+/// Joins what attention_decode.comp gives for each part of the keys, [..., parts, queries, packs], in one softmax.
+struct MergeParts final : Move {
+  bool masked_is_zero = false;
+  bool half = false;
+
+  [[nodiscard]] std::string_view name() const override { return "MergeParts"; }
+  [[nodiscard]] bool has_one_source() const override { return false; }
+  [[nodiscard]] std::int64_t weighed_entries(const Site& site) const override {
+    return site.input(0)[site.result().size() - 2];
+  }
+  [[nodiscard]] Axis axis_in_input(const Site& site, std::size_t /*input*/, std::size_t lane) const override {
+    return axis_if(lane + 1 == site.result().size(), lane + 1);
+  }
+  [[nodiscard]] Width width() const override { return half ? Width::half : Width::full; }
 };
 
 /// The operator of a canonical node that lowering leaves as it is: one of the moves above, or an element-wise one.

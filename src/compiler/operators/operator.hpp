@@ -65,6 +65,8 @@ class Operator : public graph::LoweredOperator {
   [[nodiscard]] virtual bool ignores_lowest(const Site& /*site*/) const { return false; }
   /// Whether it is a softmax, or may be the first step of one.
   [[nodiscard]] virtual bool starts_softmax(const Site& /*site*/) const { return false; }
+  /// Whether it multiplies rows by a matrix, so that its result may be several projections side by side.
+  [[nodiscard]] virtual bool is_projection() const { return false; }
   /// The most entries of its first input that its shader counts in one number.
   [[nodiscard]] virtual std::int64_t counted_entries(const Site& /*site*/) const { return 1; }
 };

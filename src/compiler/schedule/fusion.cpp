@@ -30,6 +30,7 @@ struct Facts {
   std::vector<std::size_t> users;
   bool is_output = false;
   bool needs_memory = false;
+  bool is_held = false;              ///< It is made of what a kernel holds.
   double reads = 0;                  ///< How often its users read each entry.
   std::optional<std::size_t> group;  ///< The one that computes it, if it is not left to loads.
   std::ptrdiff_t ready = -1;         ///< The last group that it depends on.
@@ -99,6 +100,13 @@ class Fuser {
     Facts& result = facts_[node.output];
     const Facts& last =
         facts_[*std::ranges::max_element(node.inputs, {}, [&](ValueId id) { return facts_[id].ready; })];
+    result.is_held =
+        as<Held>(node) != nullptr ||
+        (!has_kernel(node) && std::ranges::any_of(node.inputs, [&](ValueId id) { return facts_[id].is_held; }));
+    if (result.is_held) {
+      result.ready = last.ready;
+      return;
+    }
     if (has_kernel(node) ? can_pool_in_epilogue(node, last) : fits_epilogue(node, last)) {
       if (has_kernel(node)) groups_[*last.group].pool = index;
       groups_[*last.group].epilogue.push_back(index);
@@ -164,9 +172,11 @@ class Fuser {
   /// Whether a matrix product is only read in slices, each of which may go its own way through the store.
   [[nodiscard]] bool is_fused_projection(const Facts& value) const {
     const std::vector<Node>& nodes = graph_.nodes();
-    const auto* conv = as<Conv>(nodes[groups_[*value.group].root]);
-    return conv != nullptr && conv->is_matmul &&
-           std::ranges::all_of(value.users, [&](std::size_t user) { return as<Slice>(nodes[user]) != nullptr; });
+    const auto is_slice = [&](std::size_t user) {
+      return as<Slice>(nodes[user]) != nullptr &&
+             axis_in_output(graph_, nodes[user], 0, lane_axes_[nodes[user].inputs[0]]);
+    };
+    return operator_of(nodes[groups_[*value.group].root]).is_projection() && std::ranges::all_of(value.users, is_slice);
   }
 
   [[nodiscard]] LoadCost cost_in_a_load(const Node& node) const {
@@ -182,10 +192,12 @@ class Fuser {
       cost.work = alternatives ? std::max(cost.work, input.work) : cost.work + input.work;
       cost.sources = alternatives ? std::max(cost.sources, sources) : cost.sources + sources;
     }
-    const auto* resample = as<Resample>(node);
-    const double taps = resample != nullptr ? static_cast<double>(resample->taps) : 1;
-    if (is_elementwise(node) || resample != nullptr) cost.work = (cost.work + 1) * taps;
-    cost.sources *= taps;
+    const auto* move = as<Move>(node);
+    const auto taps = static_cast<double>(move != nullptr ? move->weighed_entries({graph_, node}) : 1);
+    if (taps > 0) {
+      cost.work = (cost.work + 1) * taps;
+      cost.sources *= taps;
+    }
     return cost;
   }
 

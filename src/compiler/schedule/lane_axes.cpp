@@ -58,4 +58,20 @@ std::vector<Axis> choose_lane_axes(const graph::Graph& graph) {
   return axes;
 }
 
+Axis lane_axis_from_kernel(const graph::Graph& graph, graph::ValueId value) {
+  constexpr std::size_t most_steps = 24;
+  std::vector<const graph::Node*> way;
+  for (const graph::Node* node = graph.producer(value); node != nullptr && way.size() < most_steps;
+       node = graph.producer(node->inputs[0])) {
+    if (!has_kernel(*node)) {
+      way.push_back(node);
+      continue;
+    }
+    Axis axis = operator_of(*node).packed_axis({graph, *node});
+    for (const graph::Node* step : std::views::reverse(way)) axis = axis_in_output(graph, *step, 0, axis);
+    return axis;
+  }
+  return std::nullopt;
+}
+
 }  // namespace inframe::compiler

@@ -124,8 +124,11 @@ Schedule schedule(const Graph& graph, const CompileOptions& options) {
                  (operator_of(node).read({graph, node}, index).by_address || value.spec.type != DataType::float32)) {
         add_plain(id, {});
       } else if (fusion.stored[id]) {
-        add_storage(result, graph, id, {features[id] ? DataType::float16 : DataType::float32, result.lane_axes[id]},
-                    {});
+        const Axis lanes = result.lane_axes[id];
+        // Half or more of a pack of fp32 would be padding.
+        const bool is_narrow = !features[id] && lanes && value.spec.shape[*lanes] <= pack_width / 2;
+        add_storage(result, graph, id,
+                    {features[id] ? DataType::float16 : DataType::float32, is_narrow ? std::nullopt : lanes}, {});
       }
     }
   }

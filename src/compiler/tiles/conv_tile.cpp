@@ -36,11 +36,19 @@ std::int64_t tiles_a_row(const Kernel& kernel, const ConvTile& tile) {
          element_count(spreads) * divide_up(result[3], tile.width * spreads[1]);
 }
 
-void write_fetched_window(const Kernel& kernel, const Fetches& fetches) {
-  kernel.access.offer_shared_memory(vector_bytes);
-  write_window(kernel, Form::halves);
+void write_fetched_window(const Kernel& kernel, const Fetches& fetches, std::size_t early_operands) {
+  const bool splits = conv_of(kernel).splits_operands;
+  // The first fetch comes before the vectors are staged, and a whole load is made in it.
+  if (!splits) kernel.access.offer_shared_memory(vector_bytes);
+  write_window(kernel, splits ? Form::pack : Form::halves, early_operands);
+  if (splits) {
+    kernel.shader.define("Fetched", "float[8]");
+    kernel.shader.define("start_load", "load");
+    kernel.shader.define({{"SPLITS_LOAD", 0}});
+  }
   kernel.access.write_stage_vectors();
-  kernel.shader.define({{"RUN", fetches.run},
+  kernel.shader.define({{"SPLITS_OPERANDS", splits},
+                        {"RUN", fetches.run},
                         {"RUNS", fetches.runs},
                         {"FETCHES", fetches.count},
                         {"PREFETCHES", !kernel.target.architecture.lean}});

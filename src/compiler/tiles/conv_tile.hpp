@@ -56,7 +56,7 @@ struct Fetches {
 [[nodiscard]] std::int64_t tiles_a_row(const Kernel& kernel, const ConvTile& tile);
 
 /// write_window() for a kernel that includes fetch.glsl.
-void write_fetched_window(const Kernel& kernel, const Fetches& fetches);
+void write_fetched_window(const Kernel& kernel, const Fetches& fetches, std::size_t early_operands = 0);
 /// The most rows, of 8, 4 and 2, for which the registers of a kernel that includes products.glsl are likely to fit.
 [[nodiscard]] std::int64_t most_product_rows(const Target& target);
 /// Writes what products.glsl needs, and the heights of the tile and the patch.

@@ -126,7 +126,7 @@ std::vector<Division> list_estimated_divisions(const MatrixLayer& given) {
   MatrixLayer layer = given;
   const bool is_product = conv_of(layer.kernel).is_matmul;
   std::int64_t& height = layer.window[0].outputs;
-  if (is_product && !layer.kernel.options.suit_size && height > 1) height = usual_product_height;
+  if (is_product) height = product_height_to_plan_for(height, layer.kernel.options);
   std::vector<Costed> fitting = list_fitting(layer, is_product || layer.kernel.options.suit_size);
   std::ranges::stable_sort(fitting, {}, &Costed::cost);
 

@@ -57,7 +57,7 @@ Division divide_into_tiles(const MatrixLayer& layer, const TileWish& wish) {
   }
   division.whole_window = layer.tile(division).gains_from_whole_window(layer.window);
   const auto fetches_too_much = [&] {
-    return division.rows > 2 && layer.patch_packs(division) > most_fetches * layer.threads(division);
+    return division.rows > 2 && layer.patch_packs(division) > most_fetches / layer.terms * layer.threads(division);
   };
   while (!layer.fits(division) || fetches_too_much()) {
     if (division.chunk_blocks > 1) {
@@ -155,7 +155,7 @@ std::vector<Division> list_divisions_by_size(MatrixLayer layer) {
   constexpr std::int64_t most_matrices_a_multiprocessor = 32;
   const bool is_product = conv_of(layer.kernel).is_matmul;
   std::int64_t& height = layer.window[0].outputs;
-  if (!layer.kernel.options.suit_size && height > 1) height = usual_product_height;
+  if (is_product) height = product_height_to_plan_for(height, layer.kernel.options);
   if (is_product) return list_divisions_of_product(layer);
   const std::int64_t matrices = tiles_a_row(layer.kernel, layer.tile({})) * height;
   const bool is_small =
@@ -176,8 +176,12 @@ std::optional<Division> usual_strips(const MatrixLayer& layer) {
 TileWish usual_tiles(const MatrixLayer& layer) {
   const std::int64_t blocks = layer.output_blocks;
   const std::int64_t taps = layer.window[0].taps;
-  if (taps * layer.window[1].taps == 1) return {.chunk_blocks = 4};
+  if (taps * layer.window[1].taps == 1) return {.chunk_blocks = 4 / layer.terms};
+  if (layer.terms > 1) return {.blocks = 1, .rows = 8};
   if (blocks == 5 || blocks == 7) return {.blocks = 1, .subgroups = blocks};
+  // With few outputs, subgroups that share a patch but not their weights are the fastest.
+  if (taps == 3 && blocks == 2) return {.blocks = 1, .chunk_blocks = 2, .ahead = 1};
+  if (taps == 3 && blocks == 4) return {.blocks = 1, .rows = 8};
   // Taller tiles load the weights less often, where their sums leave room for enough subgroups.
   const bool tall = taps == 3 && (blocks == 3 || blocks % (2 * usual_subgroups) == 0);
   return {.rows = tall ? 8 : 4, .ahead = taps > 5 || blocks % (2 * usual_subgroups) == 0 ? 0 : 1};

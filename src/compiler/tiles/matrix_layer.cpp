@@ -21,6 +21,7 @@ MatrixLayer::MatrixLayer(const Kernel& source)
       window(conv_of(kernel).window),
       paired(as<MatrixConv>(kernel.node)->paired),
       pools(kernel.group.pool.has_value()),
+      terms(conv_of(kernel).splits_operands ? 2 : 1),
       input_blocks(divide_up(input_channels(kernel), matrix.depth)),
       output_blocks(divide_up(output_channels(kernel), matrix.columns)) {}
 
@@ -68,7 +69,7 @@ Fetches MatrixLayer::fetches(const Division& division) const {
 
 // An odd count keeps the rows of a matrix in different banks of shared memory.
 std::int64_t MatrixLayer::pixel_words(const Division& division) const {
-  return (tile(division).chunk / pack_width) | 1;
+  return (terms * tile(division).chunk / pack_width) | 1;
 }
 
 std::int64_t MatrixLayer::patch_words(const Division& division) const {
@@ -103,11 +104,13 @@ std::int64_t MatrixLayer::shared_words(const Division& division) const {
 }
 
 std::int64_t MatrixLayer::pixels_words() const {
-  return kernel.target.architecture.operand_copies * matrix.rows * matrix.depth / 2 / kernel.target.subgroup_size;
+  return terms * kernel.target.architecture.operand_copies * matrix.rows * matrix.depth / 2 /
+         kernel.target.subgroup_size;
 }
 
 std::int64_t MatrixLayer::weights_words() const {
-  return kernel.target.architecture.operand_copies * matrix.depth * matrix.columns / 2 / kernel.target.subgroup_size;
+  return terms * kernel.target.architecture.operand_copies * matrix.depth * matrix.columns / 2 /
+         kernel.target.subgroup_size;
 }
 
 std::int64_t MatrixLayer::sums_words() const { return matrix.rows * matrix.columns / kernel.target.subgroup_size; }
@@ -121,7 +124,7 @@ std::int64_t MatrixLayer::registers(const Division& division) const {
       division.blocks * (weights * weights_words() + sums * sums_words()) + 2 * pixels_words();
   // Intel's compiler holds a loop's sums twice.
   if (kernel.target.architecture.lean) return matrices + division.blocks * sums * sums_words() + lean_working_registers;
-  return matrices + 4 * fetches(division).count + working_registers;
+  return matrices + 4 * terms * fetches(division).count + working_registers;
 }
 
 bool MatrixLayer::fits(const Division& division) const {
@@ -129,7 +132,7 @@ bool MatrixLayer::fits(const Division& division) const {
   const bool can_pool = division.split == 1 && (division.strip || division.rows % 2 == 0);
   return shared_words(division) * word_bytes + vector_bytes <= target.shared_bytes &&
          registers(division) <= target.architecture.registers && threads(division) <= target.most_threads &&
-         resident(division) > 0 && (can_pool || !pools);
+         resident(division) > 0 && (can_pool || !pools) && (terms == 1 || (!division.strip && !division.product));
 }
 
 std::int64_t MatrixLayer::multiprocessors() const { return multiprocessors_of(kernel.target); }

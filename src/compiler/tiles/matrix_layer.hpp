@@ -68,6 +68,7 @@ struct MatrixLayer {
   Window window;
   bool paired;
   bool pools;
+  std::int64_t terms;  ///< Of each operand.
   std::int64_t input_blocks;
   std::int64_t output_blocks;
 };

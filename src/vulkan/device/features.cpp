@@ -12,6 +12,7 @@ namespace {
 // None depends on another that Vulkan 1.3 lacks. Calibrated timestamps are enabled only because that makes the
 // timestamps of different queues comparable, and the portability subset because a driver that has it demands that.
 constexpr std::array known_extensions{VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME,
+                                      VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME,
                                       VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
                                       VK_EXT_MEMORY_BUDGET_EXTENSION_NAME,
                                       VK_KHR_CALIBRATED_TIMESTAMPS_EXTENSION_NAME,
@@ -64,6 +65,8 @@ constexpr std::array known_features{
     CORE(computeFullSubgroups, false, 3, SubgroupSizeControl, SUBGROUP_SIZE_CONTROL),
     CORE(maintenance4, false, 3, Maintenance4, MAINTENANCE_4),
     KHR(cooperativeMatrix, CooperativeMatrix, COOPERATIVE_MATRIX),
+    KHR(shaderBFloat16Type, ShaderBfloat16, SHADER_BFLOAT16),
+    KHR(shaderBFloat16CooperativeMatrix, ShaderBfloat16, SHADER_BFLOAT16),
     KHR(pipelineExecutableInfo, PipelineExecutableProperties, PIPELINE_EXECUTABLE_PROPERTIES)};
 // clang-format on
 

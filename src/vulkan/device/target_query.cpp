@@ -37,8 +37,12 @@ bool has_slow_matrices(const Architecture& architecture, VkDriverId driver) {
          (architecture.name == architectures::xe.name && driver == VK_DRIVER_ID_INTEL_PROPRIETARY_WINDOWS);
 }
 
+MatrixShape shape_of(const VkCooperativeMatrixPropertiesKHR& offer) {
+  return {static_cast<int>(offer.MSize), static_cast<int>(offer.NSize), static_cast<int>(offer.KSize)};
+}
+
 /// The largest shape that kernels can use, which is 16x16x16 where the device has it.
-void choose_matrix_shapes(const InstanceFunctions& vk, VkPhysicalDevice device, Target& target) {
+void choose_matrix_shapes(const InstanceFunctions& vk, VkPhysicalDevice device, bool has_bfloat16, Target& target) {
   const auto offers = enumerate<VkCooperativeMatrixPropertiesKHR>(
       [&](std::uint32_t* count, VkCooperativeMatrixPropertiesKHR* items) {
         require_success(vk.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(device, count, items),
@@ -53,11 +57,17 @@ void choose_matrix_shapes(const InstanceFunctions& vk, VkPhysicalDevice device, 
     if (offer.AType != VK_COMPONENT_TYPE_FLOAT16_KHR || offer.BType != VK_COMPONENT_TYPE_FLOAT16_KHR) continue;
     if (offer.CType != VK_COMPONENT_TYPE_FLOAT32_KHR || offer.ResultType != VK_COMPONENT_TYPE_FLOAT32_KHR) continue;
     if (!suits(offer.MSize) || !suits(offer.NSize) || !suits(offer.KSize)) continue;
-    shapes.push_back({static_cast<int>(offer.MSize), static_cast<int>(offer.NSize), static_cast<int>(offer.KSize)});
+    shapes.push_back(shape_of(offer));
   }
   if (shapes.empty()) return;
   const MatrixShape best = std::ranges::max(shapes, {}, volume);
   target.matrix = best;
+  target.bfloat16 = has_bfloat16 && target.architecture.timed && !target.software &&
+                    std::ranges::any_of(offers, [&](const VkCooperativeMatrixPropertiesKHR& offer) {
+                      return offer.scope == VK_SCOPE_SUBGROUP_KHR && offer.AType == VK_COMPONENT_TYPE_BFLOAT16_KHR &&
+                             offer.BType == offer.AType && offer.CType == VK_COMPONENT_TYPE_FLOAT32_KHR &&
+                             offer.ResultType == offer.CType && shape_of(offer) == best;
+                    });
   target.narrow_matrix = !target.architecture.transposed && std::ranges::any_of(shapes, [&](const MatrixShape& shape) {
     return shape.rows == best.rows && shape.columns == 8 && shape.depth == best.depth;
   });
@@ -120,7 +130,7 @@ Target query_target(const InstanceFunctions& vk, VkPhysicalDevice device, const 
   if (has("cooperativeMatrix") && enabled.extensions.contains(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME) &&
       has("vulkanMemoryModel") && target.float16 && has("computeFullSubgroups") && knows_size &&
       !has_slow_matrices(architecture, properties.v12.driverID)) {
-    choose_matrix_shapes(vk, device, target);
+    choose_matrix_shapes(vk, device, has("shaderBFloat16Type") && has("shaderBFloat16CooperativeMatrix"), target);
   }
   return target;
 }

@@ -1,12 +1,16 @@
-// Finds the Softmax and the Norm that an exporter has spelt out, along any axes.
+// Finds the activations that an exporter has spelt out, and the Softmax and the Norm, along any axes.
 
-#include "compiler/lower/lower.hpp"
-#include "compiler/lower/pattern.hpp"
+#include <cmath>
+#include <numbers>
+
+#include "compiler/rewrite/pattern.hpp"
+#include "compiler/rewrite/rewrite.hpp"
 
 namespace inframe::compiler {
 namespace {
 
 using graph::Node;
+using graph::Opcode;
 using graph::ValueId;
 
 class Recognizer : Pattern {
@@ -22,6 +26,7 @@ class Recognizer : Pattern {
   [[nodiscard]] std::optional<Found> ending_in(const Node& node) const {
     if ((node.op != Opcode::div && node.op != Opcode::mul) || !is_floating(source().type(node.output)))
       return std::nullopt;
+    if (auto found = activation(node)) return found;
     for (std::size_t above = 0; above < (node.op == Opcode::mul ? 2U : 1U); ++above) {
       const ValueId numerator = node.inputs[above];
       if (source().shape(numerator) != source().shape(node.output)) continue;
@@ -56,7 +61,7 @@ class Recognizer : Pattern {
     return {value, exponent};
   }
 
-  /// Code that writes `x - mean` twice is exported with two nodes, and may widen only one of them.
+  /// Code that writes `x - mean` twice may widen only one of them.
   [[nodiscard]] bool are_equal(ValueId one, ValueId other) const {
     for (ValueId* value : {&one, &other}) {
       const Node* cast = made_by(*value, Opcode::cast);
@@ -65,9 +70,7 @@ class Recognizer : Pattern {
         *value = cast->inputs[0];
       }
     }
-    const Node* first = made_by(one, Opcode::sub);
-    const Node* second = made_by(other, Opcode::sub);
-    return one == other || (first != nullptr && second != nullptr && first->inputs == second->inputs);
+    return one == other;
   }
 
   /// x, if the value is x less that reduction of it along `axes`.
@@ -79,6 +82,62 @@ class Recognizer : Pattern {
       return std::nullopt;
     }
     return difference->inputs[0];
+  }
+
+  /// A number times some tensors, in whatever order they are multiplied.
+  struct Product {
+    double number = 1;
+    std::vector<ValueId> tensors;
+  };
+
+  /// `whole` is not taken apart.
+  void gather_factors(ValueId value, int depth, std::optional<ValueId> whole, Product& product) const {
+    const Node* node = depth > 0 && value != whole ? source().producer(value) : nullptr;
+    const std::optional<float> divisor =
+        node != nullptr && node->op == Opcode::div ? number(node->inputs[1]) : std::nullopt;
+    if (const std::optional<float> own = number(value)) {
+      product.number *= *own;
+    } else if (divisor) {
+      product.number /= *divisor;
+      gather_factors(node->inputs[0], depth - 1, whole, product);
+    } else if (node != nullptr && node->op == Opcode::mul) {
+      for (const ValueId input : node->inputs) gather_factors(input, depth - 1, whole, product);
+    } else {
+      product.tensors.push_back(value);
+    }
+  }
+
+  /// x, if the value is 1 + erf(x / sqrt 2).
+  [[nodiscard]] std::optional<ValueId> argument_of_gelu(ValueId value) const {
+    const Node* sum = made_by(value, Opcode::add);
+    const std::size_t one = sum != nullptr && number(sum->inputs[0]) == 1.0F ? 0 : 1;
+    const Node* erf =
+        sum != nullptr && number(sum->inputs[one]) == 1.0F ? made_by(sum->inputs[1 - one], Opcode::erf) : nullptr;
+    if (erf == nullptr) return std::nullopt;
+    Product scaled;
+    gather_factors(erf->inputs[0], 1, std::nullopt, scaled);
+    const double tolerance = source().type(value) == DataType::float16 ? 1e-3 : 1e-6;
+    const bool fits = scaled.tensors.size() == 1 && std::abs(scaled.number * std::numbers::sqrt2 - 1) < tolerance;
+    return fits ? std::optional(scaled.tensors[0]) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Found> activation(const Node& node) const {
+    constexpr int most_depth = 2;
+    Product all;
+    gather_factors(node.output, most_depth, std::nullopt, all);
+    for (const ValueId gate : all.tensors) {
+      const Node* tanh = made_by(gate, Opcode::tanh);
+      const Node* softplus = tanh != nullptr ? made_by(tanh->inputs[0], Opcode::softplus) : nullptr;
+      const std::optional<ValueId> x = softplus != nullptr ? softplus->inputs[0] : argument_of_gelu(gate);
+      if (!x || source().shape(*x) != source().shape(node.output)) continue;
+      Product product;
+      gather_factors(node.output, most_depth, x, product);
+      if (std::ranges::is_permutation(product.tensors, std::array{*x, gate}) &&
+          product.number == (softplus != nullptr ? 1 : 0.5)) {
+        return Found{softplus != nullptr ? "Mish" : "Gelu", *x, {}};
+      }
+    }
+    return std::nullopt;
   }
 
   [[nodiscard]] std::optional<Found> softmax(ValueId numerator, ValueId denominator) const {

@@ -1,0 +1,95 @@
+// How attention_fragments.comp divides its work.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/kernels/attention.hpp"
+#include "compiler/kernels/fragments.hpp"
+#include "compiler/tiles/conv_tile.hpp"
+#include "core/arithmetic.hpp"
+
+namespace inframe::compiler {
+namespace {
+
+struct FragmentTile {
+  std::int64_t subgroups = 0;
+  std::int64_t keys = 0;
+  std::int64_t rows = 1;  ///< Matrices of queries in a subgroup.
+};
+
+struct FragmentHeads {
+  Fragments fragments;
+  std::int64_t key_depth;
+  std::int64_t value_depth;
+
+  /// An odd length keeps the rows of a table in different banks.
+  [[nodiscard]] std::int64_t row_words(std::int64_t depth) const {
+    return (round_up(depth, fragments.side) / pack_width) | 1;
+  }
+  [[nodiscard]] std::int64_t spill_row_words() const { return (fragments.side / 4) | 2; }
+  [[nodiscard]] std::int64_t queries(const FragmentTile& tile) const {
+    return tile.subgroups * tile.rows * fragments.side;
+  }
+  [[nodiscard]] std::int64_t shared_words(const FragmentTile& tile) const {
+    const std::int64_t set = tile.keys * (row_words(key_depth) + row_words(value_depth));
+    return std::max(set + std::max(set, queries(tile) * row_words(key_depth)),
+                    tile.subgroups * fragments.side * spill_row_words());
+  }
+
+  /// Those that fit, the usual one first. A window has few queries; a sequence may have any number.
+  [[nodiscard]] std::vector<FragmentTile> tiles(const Target& target, std::int64_t query_count) const {
+    std::vector<FragmentTile> found{{8, 64}, {4, 64}, {8, 32}, {4, 32}, {2, 32}};
+    if (query_count <= 4 * fragments.side)
+      std::ranges::stable_partition(found, [](const FragmentTile& tile) { return tile.subgroups <= 4; });
+    std::erase_if(found, [&](const FragmentTile& tile) {
+      return tile.keys % fragments.span() != 0 || shared_words(tile) * word_bytes > target.shared_bytes ||
+             tile.subgroups * target.subgroup_size > target.most_threads;
+    });
+    return found;
+  }
+};
+
+}  // namespace
+
+bool fits_fragments(const Target& target, std::int64_t key_depth, std::int64_t value_depth) {
+  constexpr std::int64_t deepest = 128;
+  const std::optional<Fragments> fragments = fragments_of(target);
+  return fragments && std::max(key_depth, value_depth) <= deepest &&
+         !FragmentHeads{*fragments, key_depth, value_depth}.tiles(target, 1).empty();
+}
+
+Launch FragmentAttention::write(const Kernel& kernel) const {
+  const Shape keys = kernel.graph.shape(kernel.node.inputs[1]);
+  const Shape result = kernel.graph.shape(kernel.node.output);
+  const std::int64_t query_count = result[result.size() - 2];
+  const FragmentHeads heads{*fragments_of(kernel.target), keys.back(), result.back()};
+  const std::vector<FragmentTile> tiles = heads.tiles(kernel.target, is_windowed ? query_count : INT64_MAX);
+  const FragmentTile& tile = tiles.at(kernel.candidate);
+  const std::int64_t head_count = write_heads(kernel, Form::halves, Form::pack);
+  write_fragments(kernel.shader, kernel.target);
+  kernel.shader.define({{"THREADS", tile.subgroups * kernel.target.subgroup_size},
+                        {"KEEPS_ORDER", 1},
+                        {"ROWS", tile.rows},
+                        {"KEYS", tile.keys},
+                        {"KEY_DEPTH", heads.key_depth},
+                        {"VALUE_DEPTH", heads.value_depth},
+                        {"KEY_WORDS", heads.row_words(heads.key_depth)},
+                        {"VALUE_WORDS", heads.row_words(heads.value_depth)},
+                        {"SPILL_ROW_WORDS", heads.spill_row_words()},
+                        {"SHARED_WORDS", heads.shared_words(tile)},
+                        {"ONLY_SCALES", only_scales},
+                        {"MASKED_IS_ZERO", masked_is_zero}});
+  const std::int64_t query_tiles = divide_up(query_count, heads.queries(tile));
+  kernel.shader.integer("query_tiles", query_tiles);
+  Launch launch{.file = "attention_fragments.comp",
+                .workgroups = head_count * query_tiles,
+                .cooperative_matrices = true,
+                .operations = operations(kernel)};
+  for (const FragmentTile& each : tiles) {
+    launch.candidates.push_back(fmt::format("attention {}x{} in registers", heads.queries(each), each.keys));
+  }
+  return launch;
+}
+
+}  // namespace inframe::compiler

@@ -1,0 +1,1 @@
+inframe_sources(channels.cpp heads.cpp recognize.cpp rewrite.cpp strided_view.cpp)
