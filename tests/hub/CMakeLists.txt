@@ -3,7 +3,7 @@ if(NOT TARGET inframe_cli)
 endif()
 
 # These download models, so only the preset "hub" runs them. `./dev hub` puts their own pytest on PATH.
-foreach(name tokenizer answers embeddings generation providers tutorial)
+foreach(name tokenizer answers embeddings generation providers tutorial architectures)
   add_test(NAME hub_${name} COMMAND pytest -q -p no:cacheprovider tests/hub/test_${name}.py
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(hub_${name} PROPERTIES LABELS hub ENVIRONMENT
