@@ -165,7 +165,7 @@ struct MergeParts final : Move {
   [[nodiscard]] std::string_view name() const override { return "MergeParts"; }
   [[nodiscard]] bool has_one_source() const override { return false; }
   [[nodiscard]] std::int64_t weighed_entries(const Site& site) const override {
-    return site.input(0)[site.result().size() - 2];
+    return site.input(0).at(site.result().size() - 2);
   }
   [[nodiscard]] Axis axis_in_input(const Site& site, std::size_t /*input*/, std::size_t lane) const override {
     return axis_if(lane + 1 == site.result().size(), lane + 1);
