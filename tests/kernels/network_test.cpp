@@ -53,7 +53,7 @@ TEST_P(RandomNetwork, Agrees) {
 TEST(Branches, OfSmallLayersRunSideBySide) {
   const auto residual_block = [](Case& c) {
     const Map x = conv(c, input_map(c, 16), 16, 1);
-    const Map deep = conv(c, conv(c, x, 16, 1), 32, 1);
+    const Map deep = conv(c, conv(c, x, 16), 32, 1);
     c.output(combine(c, "Add", deep, conv(c, x, 32, 1)).name);
   };
   check(residual_block);

@@ -123,9 +123,11 @@ TEST(Loop, ThatVulkanWouldRefuseIsRefusedBeforeItRuns) {
   const auto refusal = [](const std::string& input, const std::string& rounds, const std::string& condition) {
     const Model model = parse_model(fmt::format(R"(
       main (float[{}] x, int64 given) => (float[?,?] y) <int64 many = {{5000}}, bool yes = {{1}}, float limit = {{9}}> {{
+        first = Constant <value_ints = [0]> ()
         y = Loop({}, yes, x) <body = round (int64 i, bool c, float[?,?] a) => (bool more, float[?,?] b) {{
           b = Add(a, a)
-          square = MatMul(b, b)
+          deep = Unsqueeze(b, first)
+          pooled = MaxPool <kernel_shape = [1]> (deep)
           {}
         }}>
       }})",
@@ -133,13 +135,13 @@ TEST(Loop, ThatVulkanWouldRefuseIsRefusedBeforeItRuns) {
     const Verdict verdict = choose_device({}, {.runtimes = {"vulkan"}}).device->assess(model, {});
     return verdict.nodes.empty() ? "" : verdict.nodes.front().reason;
   };
-  const std::string on_product = "top = ReduceMax <keepdims = 0> (square) more = Less(top, limit)";
+  const std::string on_pool = "top = ReduceMax <keepdims = 0> (pooled) more = Less(top, limit)";
   const std::string on_input = "top = ReduceMax <keepdims = 0> (b) more = Less(top, limit)";
   EXPECT_EQ(refusal("n,n", "given", "more = Identity(c)"), "");
   EXPECT_EQ(refusal("2,2", "many", on_input), "");
   EXPECT_NE(refusal("2,2", "many", "more = Identity(c)").find("2048"), std::string::npos);
   EXPECT_NE(refusal("n,n", "many", "more = Identity(c)").find("2048"), std::string::npos);
-  EXPECT_NE(refusal("2,2", "given", on_product).find("not known"), std::string::npos);
+  EXPECT_NE(refusal("2,2", "given", on_pool).find("not known"), std::string::npos);
   EXPECT_NE(refusal("99,99", "given", on_input).find("4096"), std::string::npos);
 }
 
