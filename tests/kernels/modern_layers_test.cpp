@@ -1,6 +1,7 @@
 // The blocks of modern networks that have kernels or rewrites of their own.
 
 #include <algorithm>
+#include <cmath>
 
 #include "cards/pose.hpp"
 #include "kernels/harness.hpp"
@@ -44,6 +45,16 @@ TEST(Dense, ANormAndANarrowMlpAreOneKernel) {
     c.output(c.node("Add", {x, linear(c, hidden, 36, width)}));
     EXPECT_EQ(count_kernels(c, "pointwise 16 rows, norm, two layers"), 1);
   });
+}
+
+TEST(Dense, PaddingBetweenTwoLayersIsNoOverflow) {
+  for (const std::int64_t width : {19, 40}) {
+    check(std::to_string(width), [&](Case& c) {
+      const std::string sums = c.node("MatMul", {c.input({17001, 8}, {0.5, 1}), c.constant({8, width}, {0.5, 1})});
+      c.output(linear(c, c.node("Log", {sums}), width, 8));
+      EXPECT_EQ(count_kernels(c, "pointwise 16 rows, two layers"), 1);
+    });
+  }
 }
 
 TEST(Dense, ANormOverChannelsAndAGateJoinA1x1Convolution) {
@@ -133,6 +144,18 @@ TEST(Attention, OfASingleQuerySharesOutItsKeys) {
     const std::string masked = c.node("Add", {scores, c.input({1, 1, 1, cache[2]}, {-9, 0})});
     c.output(c.node("MatMul", {c.node("Softmax", {masked}), c.input(cache)}));
   });
+}
+
+TEST(Attention, AWhereHidesAKeyThatIsNaN) {
+  for (const std::int64_t queries : {1, 21}) {
+    check(std::to_string(queries), [&](Case& c) {
+      const std::string kept = c.node("Less", {c.floats({0, 0, 1, 0, 1, 1}), c.scalar(0.5)});
+      const std::string keys = c.node("Add", {c.input({1, 2, 16, 6}), c.floats({0, 0, NAN, 0, NAN, NAN})});
+      const std::string scores = c.node("MatMul", {c.input({1, 2, queries, 16}), keys});
+      const std::string masked = c.node("Where", {kept, scores, c.scalar(queries == 1 ? -1e4 : -INFINITY)});
+      c.output(c.node("MatMul", {c.node("Softmax", {masked}), c.input({1, 2, 6, 16})}));
+    });
+  }
 }
 
 TEST(Joins, OfAnyWidthAreReadInPlace) {

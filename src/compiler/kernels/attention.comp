@@ -37,7 +37,7 @@ void weigh(int first_key, inout float highest, inout float total) {
     EACH_LANE(8) {
       float bias = key_biases[uint(first_key) / KEYS % 2][own_key(pack, lane)];
       if (BIAS_BY_QUERY != 0) bias += bias_at(first_key, pack, lane);
-      scores[pack][lane] = scores[pack][lane] * factor_at(first_key, pack, lane) + bias;
+      scores[pack][lane] = score_of(scores[pack][lane], factor_at(first_key, pack, lane), bias);
       own_highest = max(own_highest, scores[pack][lane]);
     }
   }

@@ -99,6 +99,12 @@ std::int64_t AttentionOperator::write_heads(const Kernel& kernel, Form rows, For
   heads.write_load("load_value", 2, rows);
   heads.write_load("load_factor", 3, scores);
   heads.write_load("load_bias", 4, scores);
+  // A Where has become a factor of 0, or a bias so low that it absorbs any product.
+  kernel.shader.add_function(
+      "float score_of(float product, float factor, float bias)",
+      fmt::format("  return {}fma(product, factor, bias);\n", as<AttentionOperator>(kernel.node)->replaces_scores
+                                                                  ? "factor == 0.0 || bias < -1e16 ? bias : "
+                                                                  : ""));
   heads.write_store_pack();
   const std::size_t axis = kernel.graph.shape(kernel.node.output).size() - 2;
   kernel.shader.integer("query_count", kernel.graph.shape(kernel.node.output)[axis]);

@@ -9,7 +9,8 @@ namespace inframe::compiler {
 /// softmax(queries x keys * factor + bias) x values, of (queries, keys, values, factor, bias). All have one rank. Keys
 /// and values have a row for each key, and the last two broadcast to the scores.
 struct AttentionOperator : RowOperator {
-  bool masked_is_zero = false;  ///< A query that is masked from every key gives zeros.
+  bool masked_is_zero = false;   ///< A query that is masked from every key gives zeros.
+  bool replaces_scores = false;  ///< Where the mask holds, the bias is the score, even if the product is NaN.
 
   [[nodiscard]] Read read(const Site& /*site*/, std::size_t /*input*/) const override { return {Read::often}; }
   [[nodiscard]] Axis axis_in_input(const Site& site, std::size_t input, std::size_t lane) const override {

@@ -37,7 +37,7 @@ void compute(uint workgroup) {
     [[unroll]] for (int turn = 0; turn < TURNS; turn++) {
       float score = 0.0;
       for (int other = 0; other < KEY_PACKS; other++) score += products[turn][group * WIDTH + other];
-      score = next + turn * GROUPS + group < end ? score * scalings[turn].x + scalings[turn].y : -INFINITE;
+      score = next + turn * GROUPS + group < end ? score_of(score, scalings[turn].x, scalings[turn].y) : -INFINITE;
       const float raised = max(highest, score), shrinking = exp(highest - raised), weight = exp(score - raised);
       highest = raised;
       total = total * shrinking + weight;

@@ -89,7 +89,8 @@ void take_set(uint head, int first_query, int first_key, int start) {
     const int key = min(first_key + span * SPAN + own_start(), (key_count - 1) & ~7);
     const float[8] factors = load_factor(head, query, key), biases = load_bias(head, query, key);
     EACH_LANE(8)
-    ELEMENT(scores[tile][span], line, lane) = fma(ELEMENT(scores[tile][span], line, lane), factors[lane], biases[lane]);
+    ELEMENT(scores[tile][span], line, lane) =
+        score_of(ELEMENT(scores[tile][span], line, lane), factors[lane], biases[lane]);
   }
 #endif
   if (first_key + KEYS > key_count) {

@@ -109,7 +109,11 @@ void compute(uint workgroup) {
     Pixels hidden[ROWS][SPAN_MATRICES];
     EACH(tile, ROWS) EACH(line, LINES) {
       EACH(twin, TWINS) EACH_LANE(8) held[twin][lane] = ELEMENT(sums[tile][twin], line, lane);
-      const uvec4 halves = without_padding(load_hidden(rows[tile][line], start_in(span, OUTPUTS))[0], span, OUTPUTS);
+      // What is made of a pack past the end might overflow, and be reported.
+      const int start = span * SPAN + own_start();
+      uvec4 halves = uvec4(0);
+      if (SPANS * SPAN - OUTPUTS < 8 || start < OUTPUTS)
+        halves = without_padding(load_hidden(rows[tile][line], start)[0], span, OUTPUTS);
       PUT_HALVES(hidden[tile], line, halves);
     }
     EACH(step, STEPS - FIRST_STEPS) {

@@ -21,6 +21,7 @@ template <class Type>
 Term add_attention(Type op, const FoundAttention& found, const Shape& rows) {
   graph::Graph& graph = found.queries.graph();
   op.masked_is_zero = found.masked_is_zero;
+  op.replaces_scores = found.replaces_scores;
   const Term bias = found.bias.value_or(found.factor.scalar(0).reshape(Shape(found.factor.rank(), 1)));
   Shape shape = found.heads;
   shape.insert(shape.end(), rows.begin(), rows.end());

@@ -246,6 +246,7 @@ void lower_again(const Lowering& lowering, const Node& node, std::map<ValueId, V
     if (const auto given = values.find(node.inputs[index]); given != values.end()) again.inputs[index] = given->second;
   }
   lowering.graph.set_origin(node.origin);
+  // A Mul's own rule would find the gate again that is being lowered.
   values[node.output] = node.op == Opcode::mul ? lowering.graph.add("Mul", again.inputs) : lower_node(again);
   lowering.graph.set_origin(lowering.node.origin);
 }

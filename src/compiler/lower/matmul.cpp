@@ -132,7 +132,7 @@ std::optional<Term> multiply_across_places(const Lowering& lowering, const Term&
 }
 
 /// Whether the node multiplies by one matrix of weights, whose columns are whole packs.
-bool is_projection(const Graph& source, const graph::Node& node) {
+bool has_packed_weights(const Graph& source, const graph::Node& node) {
   constexpr std::int64_t most_weights = std::int64_t{1} << 23;
   if (node.op != Opcode::matmul) return false;
   const graph::Value& right = source.value(node.inputs[1]);
@@ -185,7 +185,7 @@ FusedProjections::FusedProjections(const Graph& source, const CompileOptions& op
   if (!options.fuse_stores) return;
   std::map<std::pair<ValueId, Precision>, std::shared_ptr<Set>> open;
   for (const graph::Node& node : source.nodes()) {
-    if (!is_projection(source, node)) continue;
+    if (!has_packed_weights(source, node)) continue;
     std::shared_ptr<Set>& set = open[{node.inputs[0], node.origin.precision}];
     if (!set || set->weights.size() == most_fused) set = std::make_shared<Set>();
     members_[node.output] = {set, set->columns};

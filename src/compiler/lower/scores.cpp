@@ -16,7 +16,7 @@ using graph::rules::Term;
 
 constexpr int most_score_steps = 12;
 
-Shape heads_of(const Shape& matrices) { return {matrices.begin(), matrices.end() - 2}; }
+Shape batch_of(const Shape& matrices) { return {matrices.begin(), matrices.end() - 2}; }
 
 /// The coarsest shape from which each of these, which have one count of entries, follows by joining neighbouring axes.
 std::optional<Shape> common_heads(const std::vector<Shape>& views) {
@@ -76,18 +76,18 @@ class AttentionFinder : Pattern {
     const Node* softmax = made_by(weights, Opcode::softmax);
     const Shape scores = source().shape(weights);
     if (softmax == nullptr || softmax->attributes.integers("axes") != Integers{std::ssize(scores) - 1} ||
-        element_count(heads_of(scores)) != element_count(heads_of(lowering_.shape))) {
+        element_count(batch_of(scores)) != element_count(batch_of(lowering_.shape))) {
       return std::nullopt;
     }
     const Node* product = find_steps(softmax->inputs[0], most_score_steps);
     if (product == nullptr) return std::nullopt;
 
-    std::vector views{heads_of(lowering_.shape), heads_of(source().shape(product->output))};
-    for (const Step& step : steps_) views.push_back(heads_of(source().shape(step.node->output)));
+    std::vector views{batch_of(lowering_.shape), batch_of(source().shape(product->output))};
+    for (const Step& step : steps_) views.push_back(batch_of(source().shape(step.node->output)));
     const std::optional<Shape> heads = common_heads(views);
     if (!heads) return std::nullopt;
     const auto input = [&](const Node& node, ValueId value) {
-      return under_heads({lowering_.graph, lowering_.find(value)}, heads_of(source().shape(node.output)), *heads);
+      return under_heads({lowering_.graph, lowering_.find(value)}, batch_of(source().shape(node.output)), *heads);
     };
     const Term queries = input(*product, product->inputs[0]);
     FoundAttention found{*heads,
@@ -173,6 +173,7 @@ class AttentionFinder : Pattern {
     std::optional<Term>& bias = found.bias;
     const Term bias_or_zero = bias.value_or(found.factor.scalar(0));
     if (node.op == Opcode::where) {
+      found.replaces_scores = true;
       const Term kept = step.through == 1 ? operands[0] : operands[0].apply("Not");
       // No product of fp16 numbers could change such a mask.
       constexpr float absorbing = -1e20F;

@@ -75,6 +75,10 @@ Graph rewritten(const Graph& source, const Rule& rule) {
     for (const ValueId input : node.inputs) inputs.push_back(find(input).id());
     const TensorSpec& spec = source.value(node.output).spec;
     if (node.lowered) return graph.add_lowered(node.lowered, inputs, spec);
+    const auto holds_tensor = [](const auto& entry) { return std::holds_alternative<Tensor>(entry.second); };
+    if (std::ranges::any_of(node.attributes.entries(), holds_tensor)) {
+      return graph.add_unchecked(node.name, inputs, node.attributes, spec);
+    }
     // Only a Cast that the model itself asks for is sure to round.
     const auto [known, is_new] =
         made.try_emplace({node.name, inputs, to_string(node.attributes) + inframe::to_string(spec.shape),
