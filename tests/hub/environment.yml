@@ -10,7 +10,6 @@ dependencies:
   - transformers=5.17
   - tokenizers=0.23
   - onnx
-  - onnxscript
   - einops
   - pillow
   - pytest
@@ -19,6 +18,7 @@ dependencies:
   - pip:
       - onnxruntime-ep-openvino==1.8.1
       - onnxruntime-webgpu==1.27.0
+      - onnxscript==0.7.2  # conda-forge's is too old for this PyTorch.
       - spandrel==0.4.2
       - spandrel-extra-arches==0.2.0
       - diffusers==0.44.0
