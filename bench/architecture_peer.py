@@ -37,11 +37,11 @@ def remembering(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def do_constant_work_once(module: torch.nn.Module, inputs: list[torch.Tensor]) -> None:
-    """Spares PyTorch what some families would work out in every run: windows' masks, and SPAN's merged branches."""
+    """Spares PyTorch what some families would work out in every run: windows' masks and biases, SPAN's branches."""
     for part in module.modules():
         if hasattr(part, "update_params"):
             part.update_params = lambda: None
-        for method in "calculate_mask", "generate_mask":
+        for method in "calculate_mask", "generate_mask", "relative_embedding":
             if hasattr(part, method):
                 setattr(part, method, remembering(getattr(part, method)))
     module(*inputs)

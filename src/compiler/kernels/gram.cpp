@@ -39,7 +39,8 @@ Launch Gram::write(const Kernel& kernel) const {
                         divide_up(result[last], across * matrix.columns),
           .candidates = {"gram"},
           .cooperative_matrices = true,
-          .operations = 2 * static_cast<double>(element_count(result) / result[last - 2]) * static_cast<double>(rows)};
+          .operations = 2 * static_cast<double>(element_count(result)) * static_cast<double>(rows) /
+                        static_cast<double>(result[last - 2])};
 }
 
 }  // namespace inframe::compiler

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/tiles/conv_tile.hpp"
 #include "core/arithmetic.hpp"
 
 namespace inframe::compiler {
