@@ -69,6 +69,7 @@ Launch Matvec::write(const Kernel& kernel) const {
   const std::int64_t packs = divide_up(channels_of(kernel, 0), pack_width);
   kernel.shader.define({{"THREADS", round_up(divide_up(packs, divide_up(packs, most)), thread_multiple)},
                         {"HALF_WEIGHTS", half},
+                        {"LOADS_EARLY", !kernel.target.architecture.lean},
                         {"KEEPS_ORDER", 1}});
   return {.file = "matvec.comp",
           .workgroups = divide_up(channels_of(kernel, 2), pack_width),

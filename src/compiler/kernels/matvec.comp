@@ -17,12 +17,20 @@ shared float parts[THREADS];
 #define as_floats(loaded) loaded
 #endif
 
+#if LOADS_EARLY
 Loaded factors[SUMS];
 
 void fetch_weights(uint workgroup, int pack) {
   [[unroll]] for (int i = 0; i < SUMS; i++)
     factors[i] = load_weights((workgroup * SUMS + i) * PACKS + min(pack, PACKS - 1));
 }
+
+Loaded take_weights(uint workgroup, int pack, int i) { return factors[i]; }
+#else
+void fetch_weights(uint workgroup, int pack) {}
+
+Loaded take_weights(uint workgroup, int pack, int i) { return load_weights((workgroup * SUMS + i) * PACKS + pack); }
+#endif
 
 // Adds up the first `count` rows of `shares`, which is a power of two, until total() can tell each.
 void add_shares(uint count) {
@@ -65,7 +73,7 @@ void compute(uint workgroup) {
 #endif
     [[unroll]] for (int i = 0; i < SUMS; i++) {
       const float entry = INPUTS % 8 == 0 || pack * 8 + i % 8 < INPUTS ? entries[i % 8] : 0.0;
-      const float[8] outputs = as_floats(factors[i]);
+      const float[8] outputs = as_floats(take_weights(workgroup, pack, i));
       EACH_LANE(8) sums[i / 8][lane] = fma(entry, outputs[lane], sums[i / 8][lane]);
     }
   }
