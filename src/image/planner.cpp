@@ -251,10 +251,10 @@ std::size_t Planner::bytes_of_passes(const PicturePlan& plan) const {
   std::size_t weights = 0;
   for (const TilePass& pass : plan.sharing->passes) {
     const std::unique_ptr<Executable> executable = device_->prepare_chain(pass.chain, settings_);
-    const std::size_t needed = executable->estimate_memory(plan.input_specs());
-    if (needed == SIZE_MAX) return needed;
     auto* owner = dynamic_cast<ArenaOwner*>(executable.get());
-    const std::size_t own = owner != nullptr ? owner->estimate_weights(plan.input_specs()) : 0;
+    const auto [needed, own] = owner != nullptr ? owner->estimate_in_parts(plan.input_specs())
+                                                : MemoryEstimate{executable->estimate_memory(plan.input_specs())};
+    if (needed == SIZE_MAX) return needed;
     weights = std::max(weights, own);
     most = std::max(most, needed - own);
   }

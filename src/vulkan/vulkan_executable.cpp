@@ -62,27 +62,27 @@ class VulkanExecutable final : public Executable, public ArenaOwner {
   [[nodiscard]] bool reads_on_host(std::size_t input) const override { return program_.read_on_host.at(input); }
 
   [[nodiscard]] std::size_t estimate_memory(std::span<const TensorSpec> inputs) override {
+    return estimate_in_parts(inputs).total;
+  }
+
+  [[nodiscard]] MemoryEstimate estimate_in_parts(std::span<const TensorSpec> inputs) override {
     const Capabilities& capabilities = device_->context()->capabilities;
     const auto too_large = [&](const TensorSpec& spec) {
       return allocation_size(spec.byte_size()) > capabilities.largest_buffer;
     };
     try {
       const Plan plan = plan_for(inputs);
-      if (std::ranges::any_of(inputs, too_large) || std::ranges::any_of(plan.outputs, too_large)) return SIZE_MAX;
-      return LoadedPlan::memory_needed(plan, capabilities);
+      if (std::ranges::any_of(inputs, too_large) || std::ranges::any_of(plan.outputs, too_large)) return {SIZE_MAX};
+      const std::size_t total = LoadedPlan::memory_needed(plan, capabilities);
+      return {total, total - plan.arena_bytes};
     } catch (const Error& error) {
       if (error.code() != ErrorCode::out_of_memory) throw;
-      return SIZE_MAX;
+      return {SIZE_MAX};
     }
   }
 
   void take_arena_of(ArenaOwner& other) override {
     if (&other != this) arena_ = std::exchange(dynamic_cast<VulkanExecutable&>(other).arena_, {});
-  }
-
-  [[nodiscard]] std::size_t estimate_weights(std::span<const TensorSpec> inputs) override {
-    const Plan plan = plan_for(inputs);
-    return LoadedPlan::memory_needed(plan, device_->context()->capabilities) - plan.arena_bytes;
   }
 
   [[nodiscard]] std::vector<PlanStep> plan(std::span<const Tensor> inputs) override {
