@@ -36,11 +36,8 @@ def transformer(setup: Setup) -> Section:
     peers = []
     if setup.torch:
         options = ["--compiled"] if setup.compiled else []
-        peers.append(
-            Peer(
-                script(setup.torch, "distilbert_peer.py").plus(setup.folder, TOKENS // setup.shrink, *options),
-            )
-        )
+        program = script(setup.torch, "distilbert_peer.py")
+        peers.append(Peer(program.plus(setup.folder, TOKENS // setup.shrink, *options)))
     measure_peer = cache(lambda: peers[0].measure())
     return Section(
         f"Microseconds on the GPU for DistilBERT at {TOKENS} tokens, batch 1, in fp16, exported for any length and for "

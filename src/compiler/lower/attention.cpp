@@ -53,7 +53,7 @@ std::optional<Term> with_staged_scores(const Lowering& lowering, FoundAttention 
   const std::size_t last = found.queries.rank() - 1;
   const auto tile = attention_tile(lowering.target, op.matrices, found.queries.size(last), rows[1]);
   if (!tile) return std::nullopt;
-  const auto fit = [&](Term& x, std::int64_t depth) { x = x.pad(last, 0, depth - x.size(last)); };
+  const auto fit = [&](Term& x, std::int64_t depth) { x = {x.graph(), fit_axis(x.graph(), x.id(), last, depth)}; };
   fit(found.queries, tile->key_depth);
   fit(found.keys, tile->key_depth);
   fit(found.values, tile->value_depth);
@@ -77,8 +77,8 @@ std::optional<Term> attended(const Lowering& lowering, const FoundAttention& fou
     return with_staged_scores(lowering, found, rows);
   }
   FragmentAttention op;
-  op.only_scales = !found.bias && std::isnormal(Pattern(lowering.graph).number(found.factor.id()).value_or(0)) &&
-                   Pattern(lowering.graph).number(found.factor.id()) > 0.0F;
+  const float scale = Pattern(lowering.graph).number(found.factor.id()).value_or(0);
+  op.only_scales = !found.bias && std::isnormal(scale) && scale > 0;
   op.is_windowed = lowering.options.suit_size || heads >= fewest_windows;
   return add_attention(op, found, rows);
 }

@@ -48,10 +48,9 @@ DenseKernel kernel_for(const Lowering& lowering, const Shape& rows, const Shape&
 }
 
 Term padded_to(const Term& weights, std::int64_t multiple) {
-  const auto fitted = [&](const Term& x, std::size_t axis) {
-    return x.pad(axis, 0, round_up(x.size(axis), multiple) - x.size(axis));
-  };
-  return fitted(fitted(weights, 0), 1);
+  graph::Graph& graph = weights.graph();
+  const ValueId tall = fit_axis(graph, weights.id(), 0, round_up(weights.size(0), multiple));
+  return {graph, fit_axis(graph, tall, 1, round_up(weights.size(1), multiple))};
 }
 
 Term for_matvec(const std::vector<Term>& twins) {
