@@ -8,7 +8,14 @@ layout(set = 0, binding = 1) uniform writeonly image2D picture;
 
 void write_texel(ivec2 at, vec4 pixel) {
   // Vulkan does not promise that a store rounds to nearest.
-  if (TEXEL == UNORM8 && SAMPLE != UNORM8) pixel = round(clamp(pixel, 0, 1) * 255) * (1.0 / 255);
+  if (TEXEL == UNORM8 || TEXEL == UNORM10 || TEXEL == UNORM16 || TEXEL == SNORM16) {
+    const vec4 white = TEXEL == UNORM10 ? UNORM10_WHITE
+                                        : vec4(TEXEL == UNORM8    ? 255
+                                               : TEXEL == UNORM16 ? 65535
+                                                                  : 32767);
+    pixel = round(clamp(pixel, TEXEL == SNORM16 ? -1 : 0, 1) * white) * (1 / white);
+  }
+  if (TEXEL == HALF) pixel = quad_of(as_stored_halves(from_quads(pixel, pixel)), 0);
 #if TEXEL_CHANNELS == 3
   pixel.rgb = unpack_light(pack_light(pixel.rgb));
 #endif
