@@ -13,7 +13,7 @@ from networks import Size
 from programs import Program, script
 from section import Figures, Section, Setup
 
-# The clip repeats after so many frames, so that the encoder alone can be fed its results from a small file.
+# The clip repeats exactly after so many frames, so that the encoder alone can be fed the same results from a small file.
 PERIOD = 30
 SHORT, LONG = 2 * PERIOD, 20 * PERIOD
 # What inframe chooses for such a clip.
@@ -28,8 +28,9 @@ def write_clip(ffmpeg: Program, path: Path, size: Size, frames: int) -> None:
     corners = [(round(reach * (1 + math.sin(angle))), round(reach * (1 + math.cos(angle)))) for angle in angles]
     pixels = b"".join(scene[y : y + size.height, x : x + size.width].tobytes() for y, x in corners)
     source = "-f", "rawvideo", "-pix_fmt", "rgb24", "-s", size, "-r", 30, "-i", "-"
-    repeated = f"scale=out_color_matrix=bt709,format=yuv420p,loop=-1:{PERIOD}"
-    ffmpeg.output(*source, "-vf", repeated, "-frames:v", frames, "-preset", "fast", path, feed=pixels)
+    once = path.with_suffix(".once.mp4")
+    ffmpeg.output(*source, "-vf", "scale=out_color_matrix=bt709,format=yuv420p", "-preset", "fast", once, feed=pixels)
+    ffmpeg.output("-stream_loop", frames // PERIOD - 1, "-i", once, "-c", "copy", path)
 
 
 def frames_a_second(seconds: Callable[[int], float]) -> float:
