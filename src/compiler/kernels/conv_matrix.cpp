@@ -69,6 +69,7 @@ Launch MatrixConv::write(const Kernel& kernel) const {
                  {"ORDERED_WEIGHTS", ordered_weights},
                  {"PATCH_HEIGHT", layer.patch_height(division)},
                  {"PIXEL_WORDS", layer.pixel_words(division)},
+                 {"LINE_WORDS", layer.line_words(division)},
                  {"SPILL_START", layer.spill_start(division)},
                  {"SPILL_ROW_WORDS", layer.spill_row_words(division)},
                  {"SHARED_WORDS", layer.shared_words(division)}});

@@ -55,8 +55,10 @@ Launch WinogradConv::write(const Kernel& kernel) const {
   const ConvTile tile = division.tile(window);
   write_fetched_window(kernel, Fetches(tile.patch_height(window), tile.patch_width(window), division.threads()));
   write_products(kernel, tile, tile.height);
-  kernel.shader.define(
-      {{"THREADS", division.threads()}, {"PIXEL_WORDS", 1}, {"SHARED_WORDS", division.shared_words(window)}});
+  kernel.shader.define({{"THREADS", division.threads()},
+                        {"PIXEL_WORDS", 1},
+                        {"LINE_WORDS", tile.patch_width(window)},
+                        {"SHARED_WORDS", division.shared_words(window)}});
   kernel.shader.define("QUAD_LOOP", kernel.target.architecture.lean ? "[[dont_unroll]]" : "LONG_LOOP");
   Launch launch = write_tiles(kernel, tile, "conv_winograd.comp");
   for (const WinogradDivision& other : divisions)

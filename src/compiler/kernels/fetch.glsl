@@ -57,7 +57,7 @@ void stage_fetched(Tile tile, int stage) {
     fetched[i] = nothing;
     if (lanes > 0) fetched[i] = start_load(tile.picture, source.channel, source.y, source.x);
 #endif
-    const uint word = (place.line * PATCH_WIDTH + place.pack / CHUNK_PACKS) * PIXEL_WORDS + place.pack % CHUNK_PACKS;
+    const uint word = place.line * LINE_WORDS + place.pack / CHUNK_PACKS * PIXEL_WORDS + place.pack % CHUNK_PACKS;
 #if SPLITS_OPERANDS
     if (IN_CHANNELS % 8 != 0) EACH_LANE(8) fetched[i][lane] = lane < lanes ? fetched[i][lane] : 0.0;
     const uvec4[2] terms = split_pixels(fetched[i]);

@@ -37,9 +37,9 @@ Share find_share(Tile tile) {
 }
 
 Pixels load_pixels(Share share, int line, int tap_x, int depth) {
-  const uint first = (share.y * PATCH_STRIDE_Y * PATCH_WIDTH + share.x * PATCH_STRIDE_X) * PIXEL_WORDS;
+  const uint first = share.y * PATCH_STRIDE_Y * LINE_WORDS + share.x * PATCH_STRIDE_X * PIXEL_WORDS;
   Pixels pixels;
-  const uint word = first + ((line * PATCH_WIDTH + tap_x * DILATION_X) * PIXEL_WORDS + depth * BLOCK_WORDS);
+  const uint word = first + (line * LINE_WORDS + tap_x * DILATION_X * PIXEL_WORDS + depth * BLOCK_WORDS);
 #if SPLITS_OPERANDS
   EACH_LANE(2) coopMatLoad(pixels[lane], staged, word + lane * CHUNK_PACKS, PATCH_STRIDE_X * PIXEL_WORDS, BY_PIXELS);
 #else

@@ -168,7 +168,8 @@ std::vector<Division> list_divisions_by_size(MatrixLayer layer) {
 std::optional<Division> usual_strips(const MatrixLayer& layer) {
   constexpr std::int64_t most_input_blocks = 16;
   const std::int64_t blocks = layer.output_blocks;
-  if (usual_subgroups % blocks == 0) return divide_into_strips(layer, {.subgroups = blocks == 1 ? 2 : usual_subgroups});
+  if (blocks == 1) return divide_into_strips(layer, {.subgroups = layer.input_blocks == 1 ? 1 : 2});
+  if (usual_subgroups % blocks == 0) return divide_into_strips(layer, {});
   if (layer.window[0].taps * layer.window[1].taps > 1 || layer.input_blocks > most_input_blocks) return std::nullopt;
   return divide_into_strips(layer, {.subgroups = 2 * usual_subgroups});
 }

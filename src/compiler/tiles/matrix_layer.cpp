@@ -72,13 +72,24 @@ Fetches MatrixLayer::fetches(const Division& division) const {
   return {patch_height(division), patch_packs(division) / patch_height(division), threads(division)};
 }
 
+// A word of padding for each pixel would be a third of such a patch, and a graphics queue has little shared memory.
+bool MatrixLayer::stages_columns(const Division& division) const {
+  return kernel.target.architecture.timed && !division.product && terms * tile(division).chunk == 2 * pack_width;
+}
+
+std::int64_t MatrixLayer::line_words(const Division& division) const {
+  return stages_columns(division) ? terms * tile(division).chunk / pack_width
+                                  : tile(division).patch_width(window) * pixel_words(division);
+}
+
 // An odd count keeps the rows of a matrix in different banks of shared memory.
 std::int64_t MatrixLayer::pixel_words(const Division& division) const {
-  return (terms * tile(division).chunk / pack_width) | 1;
+  return ((stages_columns(division) ? patch_height(division) : 1) * terms * tile(division).chunk / pack_width) | 1;
 }
 
 std::int64_t MatrixLayer::patch_words(const Division& division) const {
-  return patch_height(division) * tile(division).patch_width(window) * pixel_words(division);
+  const std::int64_t lines = stages_columns(division) ? 1 : patch_height(division);
+  return lines * tile(division).patch_width(window) * pixel_words(division);
 }
 
 // Rows this far apart are written without bank conflicts.

@@ -44,6 +44,10 @@ struct MatrixLayer {
   /// The taps, one above the other, whose weights a subgroup holds at a time.
   [[nodiscard]] std::int64_t column_taps(const Division& division) const;
 
+  /// Whether a patch lies in shared memory column by column, and not line by line.
+  [[nodiscard]] bool stages_columns(const Division& division) const;
+  /// From one line of a patch to the next, and from one pixel of a line to the next.
+  [[nodiscard]] std::int64_t line_words(const Division& division) const;
   [[nodiscard]] std::int64_t pixel_words(const Division& division) const;
   [[nodiscard]] std::int64_t patch_words(const Division& division) const;
   [[nodiscard]] std::int64_t spill_row_words(const Division& division) const;
