@@ -53,19 +53,28 @@ std::optional<std::string> checked_models(const Graph& graph, const std::set<std
   return fmt::format("{}", fmt::join(models, "' or '"));
 }
 
+/// How many workgroups may be between two barriers while some of them wait. Cooperative matrices come with the Vulkan
+/// memory model, which a wait needs.
+std::int64_t most_overlapped(const Target& target, const CompileOptions& options) {
+  constexpr std::int64_t a_multiprocessor = 32;
+  const bool overlaps = options.may_await && options.overlap && target.architecture.starts_in_order && target.matrix;
+  return overlaps ? a_multiprocessor * multiprocessors_of(target) : 0;
+}
+
 /// Writes each group's dispatch, for a plan whose last block is the report, with the seed before it if one is read.
 struct DispatchWriter {
   const Graph& graph;
   const Schedule& schedule;
   const Target& target;
   const CompileOptions& options;
+  std::set<std::size_t> published;  ///< The blocks that overlapping dispatches have written.
 
   struct Written {
     Dispatch dispatch;
     std::optional<std::string> checked_models;
   };
 
-  void append(Plan& plan, const Group& group) const {
+  void append(Plan& plan, const Group& group) {
     auto [dispatch, checked] = write(plan, group, 0);
     const std::size_t candidate =
         options.candidate && dispatch.candidate_count > 1 ? options.candidate(dispatch.layer) : 0;
@@ -84,13 +93,17 @@ struct DispatchWriter {
     if (checks_its_input(root)) plan.reported_nodes.push_back(root.origin.name);
     if (checked) plan.reported_nodes.push_back(*checked);
     plan.blocks.back().bytes = plan.reported_nodes.size() * sizeof(std::uint32_t);
+    for (const Binding& binding : dispatch.bindings) {
+      if (dispatch.overlaps && binding.written) published.insert(binding.block);
+    }
     plan.dispatches.push_back(std::move(dispatch));
   }
 
   [[nodiscard]] Written write(const Plan& plan, const Group& group, std::size_t candidate) const {
     const Node& root = graph.nodes()[group.root];
     Shader shader(target);
-    Access access(graph, schedule, shader);
+    Awaits awaits(schedule, shader, published, most_overlapped(target, options) != 0);
+    Access access(graph, schedule, shader, awaits);
     Loads loads(access, root.output);
     const Launch launch = write_kernel({graph, root, group, target, options, shader, access, loads, candidate});
     std::set<std::size_t> nodes = loads.nodes();
@@ -99,7 +112,8 @@ struct DispatchWriter {
     const std::optional<std::string> checked = checked_models(graph, nodes);
     if (reads_seed(root)) shader.address("seed_memory", plan.blocks.size() - 2, false);
     if (checked) shader.define({{"NAN_REPORT_OFFSET", checks_its_input(root) ? 2 : 1}});
-    if (shader.checks_range() || checks_its_input(root) || checked) {
+    awaits.write();
+    if (shader.checks_range() || awaits.waits() || checks_its_input(root) || checked) {
       shader.address("overflow_flags", plan.blocks.size() - 1, true);
       shader.integer("overflow_index", std::ssize(plan.reported_nodes));
       if (checks_its_input(root)) shader.integer("own_report", std::ssize(plan.reported_nodes) + 1);
@@ -109,6 +123,7 @@ struct DispatchWriter {
     dispatch.kernel = launch.candidates.empty() ? launch.file : launch.candidates.at(candidate);
     dispatch.nodes = origin_names(graph, nodes);
     dispatch.operations = launch.operations;
+    dispatch.overlaps = awaits.overlaps();
     dispatch.strips = launch.strips;
     dispatch.candidate_count = std::max<std::size_t>(launch.candidates.size(), 1);
     if (candidate == 0 && dispatch.candidate_count > 1) {
@@ -156,14 +171,15 @@ Plan compile(Graph canonical, const Target& target, const CompileOptions& option
   Plan plan{.blocks = scheduled.blocks, .push_words = target.push_words, .lengths = std::move(lengths)};
   if (std::ranges::any_of(graph.nodes(), reads_seed)) plan.blocks.push_back({Space::seed, sizeof(RunSeed)});
   plan.blocks.push_back({.space = Space::report});
-  const DispatchWriter writer{graph, scheduled, target, options};
+  DispatchWriter writer{graph, scheduled, target, options};
   for (const Group& group : scheduled.groups) writer.append(plan, group);
   for (const graph::ValueId output : graph.outputs()) plan.outputs.push_back(graph.value(output).spec);
   write_caches_in_place(graph, plan);
   attach_spirv(plan.dispatches);
   fit_strips(plan, target);
   lay_out_arena(plan);
-  place_barriers(plan);
+  place_barriers(plan, most_overlapped(target, options));
+  hoist_cache_writes(plan);
   return plan;
 }
 

@@ -24,6 +24,10 @@ struct CompileOptions {
   bool fuse_loads = true;
   bool fuse_stores = true;
   bool suit_size = true;  ///< A model that runs at its declared size gets kernels made for its small layers.
+  bool overlap = true;
+  /// For a plan whose runner fills the arena with absent_half before each run, and recovers from a stall. Its brief
+  /// dispatches then await one another in place of barriers, if `overlap` is on and the device is known to allow it.
+  bool may_await = false;
   /// Which of its candidates a layer takes; one that has too few takes the first.
   std::function<std::size_t(LayerKey)> candidate;
   SizeTrace* trace = nullptr;  ///< Set for a resizable plan, whose shaders and constants must serve every smaller size.

@@ -34,6 +34,7 @@ CompileOptions CompileOptions::from(const RuntimeSettings& settings) {
                                               {"vulkan.split_operands", &options.split_operands},
                                               {"vulkan.fuse_loads", &options.fuse_loads},
                                               {"vulkan.fuse_stores", &options.fuse_stores},
+                                              {"vulkan.overlap", &options.overlap},
                                               {"vulkan.suit_size", &options.suit_size}};
   for (const auto& [name, value] : settings) {
     if (!name.starts_with("vulkan.") || name == seed_setting || name == split_setting) continue;

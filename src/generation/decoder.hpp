@@ -21,6 +21,7 @@ struct DecoderSetup {
   std::int64_t context_length = 0;
   std::int64_t prompt_chunk = 0;
   std::int64_t vocabulary = 0;  ///< The tokenizer's. A model may have more scores, which are never drawn.
+  bool may_await = true;        ///< As in CompileOptions, for the step that draws.
 };
 
 /// Runs a language model on one device, and keeps its cache. A token of -1 says that the scores allowed none.

@@ -1,6 +1,7 @@
 #include "inframe/generator.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/hidden.hpp"
@@ -161,6 +162,10 @@ class INFRAME_HIDDEN Generator::State final : private DeviceUser {
   }
 
   void recover(const Error& error) {
+    if (error.code() == ErrorCode::internal && decoder_ && std::exchange(setup_.may_await, false)) {
+      decoder_.reset();
+      return warn(formatted("went on with a barrier after each dispatch: {}", error.what()));
+    }
     if (error.code() != ErrorCode::overflow || setup_.precision != Precision::automatic) {
       return chooser_.recover(error, *this);
     }

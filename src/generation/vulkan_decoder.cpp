@@ -117,7 +117,8 @@ class VulkanDecoder final : public Decoder {
  private:
   StepPlan& plan_for(const StepKind& kind) {
     if (const auto known = plans_.find(kind); known != plans_.end()) return known->second;
-    Plan plan = compiler_.plan([&](const Target& target, const compiler::CompileOptions& options) {
+    Plan plan = compiler_.plan([&](const Target& target, compiler::CompileOptions options) {
+      options.may_await = kind.draws && setup_.may_await;
       return compiler::compile(step_graph(setup_, kind), target, options);
     });
     const std::shared_ptr<const vulkan::LoadedPlan> loaded = device_->load(std::move(plan)).plan();
@@ -158,6 +159,13 @@ class VulkanDecoder final : public Decoder {
     return work;
   }
 
+  static void mark_absent(const vulkan::Recorder& recorder, const StepPlan& plan) {
+    if (std::ranges::none_of(plan.loaded->plan().dispatches, &Dispatch::overlaps)) return;
+    for (const SharedAllocation& part : plan.arena)
+      recorder.vk.vkCmdFillBuffer(recorder.commands, part->buffer(), 0, part->size(), absent_half << 16 | absent_half);
+    recorder.barrier(vulkan::transfer_scope, vulkan::kernel_scope);
+  }
+
   [[nodiscard]] vulkan::Recipe recipe(const Slot& slot, const StepPlan& plan, RunPosition from, RunPosition to) const {
     const VkDeviceAddress own = slot.memory->address();
     vulkan::Addresses addresses{.inputs = {own, own + tokens_offset, last_drawn_->address()},
@@ -166,6 +174,7 @@ class VulkanDecoder final : public Decoder {
     addresses.outputs.insert(addresses.outputs.end(), {last_drawn_->address(), own + result_offset});
     for (const SharedAllocation& part : plan.arena) addresses.arena.push_back(part->address());
     return [&plan, addresses, from, to](const vulkan::Recorder& recorder) {
+      if (from == RunPosition()) mark_absent(recorder, plan);
       plan.loaded->record_slice(recorder, addresses, plan.slicer, from, to, 0,
                                 [](const StepPiece& /*piece*/, const auto& record) { record(); });
     };

@@ -23,6 +23,8 @@ struct Architecture {
   bool orders_weights = false;   ///< It loads a matrix from an address in small pieces, so weights are ordered.
   bool transposed = false;       ///< As in operands.glsl.
   bool timed = false;            ///< Its tiles come from lists that were timed, and not from an estimate.
+  /// Dispatches with no barrier between them start in order, and a running workgroup goes on while others spin.
+  bool starts_in_order = false;
   /// LINES of fragments.glsl, if its order of elements is expected. A probe must confirm that.
   int fragment_lines = 0;
 };
@@ -34,8 +36,13 @@ inline constexpr Architecture unknown{.lean = true};
 
 /// The CUDA programming guide's table of compute capabilities. The loads were seen in the machine code, and the
 /// fragments are those of PTX's mma.m16n8k16.
-inline constexpr Architecture nvidia{
-    .name = "NVIDIA", .registers = 256, .fused_fma = true, .orders_weights = true, .timed = true, .fragment_lines = 2};
+inline constexpr Architecture nvidia{.name = "NVIDIA",
+                                     .registers = 256,
+                                     .fused_fma = true,
+                                     .orders_weights = true,
+                                     .timed = true,
+                                     .starts_in_order = true,
+                                     .fragment_lines = 2};
 
 // Mesa's ac_gpu_info.c has AMD's register files and SIMDs, here of one compute unit. Its radv_shader.c splits an fma
 // before RDNA2, and after it for some programs.
@@ -73,6 +80,7 @@ inline constexpr Architecture software{.name = "software",
                                        .tallest_tile = 2,
                                        .orders_weights = true,
                                        .timed = true,
+                                       .starts_in_order = true,
                                        .fragment_lines = 8};
 
 }  // namespace architectures

@@ -63,7 +63,7 @@ std::optional<std::string> find_race(const Plan& plan) {
     for (const Binding& binding : plan.dispatches[step].bindings) {
       for (const Access& earlier : unordered) {
         const bool in_place = earlier.step == step && earlier.binding.block == binding.block;
-        if (in_place || !(binding.written || earlier.binding.written)) continue;
+        if (in_place || binding.awaited || !(binding.written || earlier.binding.written)) continue;
         if (share_bytes(plan.blocks[binding.block], plan.blocks[earlier.binding.block])) {
           return formatted("{} and {}, in the same memory, with no barrier between them",
                            describe(plan, earlier.step, earlier.binding), describe(plan, step, binding));
@@ -101,6 +101,26 @@ std::optional<std::string> find_lost_contents(const Plan& plan) {
   return std::nullopt;
 }
 
+std::optional<std::string> find_false_arrival(const Plan& plan) {
+  std::set<std::size_t> awaited;
+  for (const Dispatch& dispatch : plan.dispatches) {
+    for (const Binding& binding : dispatch.bindings) {
+      if (binding.awaited) awaited.insert(binding.block);
+    }
+  }
+  std::set<std::size_t> written;
+  for (std::size_t step = 0; step < plan.dispatches.size(); ++step) {
+    for (const Binding& binding : plan.dispatches[step].bindings) {
+      for (const std::size_t block : awaited) {
+        if (!binding.written || !share_bytes(plan.blocks[block], plan.blocks[binding.block])) continue;
+        if (block == binding.block && plan.dispatches[step].overlaps && written.insert(block).second) continue;
+        return formatted("{}, which could pass for the awaited block {}", describe(plan, step, binding), block);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> find_stray_access(const Plan& plan) {
   for (std::size_t step = 0; step < plan.dispatches.size(); ++step) {
     for (const Binding& binding : plan.dispatches[step].bindings) {
@@ -118,15 +138,19 @@ std::optional<std::string> find_stray_access(const Plan& plan) {
 
 }  // namespace
 
-void place_barriers(Plan& plan) {
+void place_barriers(Plan& plan, std::int64_t most_overlapped) {
   MemorySet read;
   MemorySet written;
+  std::int64_t workgroups = 0;
   for (Dispatch& dispatch : plan.dispatches) {
+    const std::int64_t own = std::int64_t{dispatch.workgroups[0]} * dispatch.workgroups[1] * dispatch.workgroups[2];
     dispatch.barrier_before = std::ranges::any_of(dispatch.bindings, [&](const Binding& binding) {
       const Block& block = plan.blocks[binding.block];
+      if (binding.awaited) return workgroups + own > most_overlapped;
       return written.touches(block) || (binding.written && read.touches(block));
     });
     if (dispatch.barrier_before) read = written = {};
+    workgroups = own + (dispatch.barrier_before ? 0 : workgroups);
     for (const Binding& binding : dispatch.bindings) (binding.written ? written : read).add(plan.blocks[binding.block]);
   }
 }
@@ -134,6 +158,7 @@ void place_barriers(Plan& plan) {
 std::optional<std::string> find_hazard(const Plan& plan) {
   if (auto fault = find_stray_access(plan)) return fault;
   if (auto fault = find_race(plan)) return fault;
+  if (auto fault = find_false_arrival(plan)) return fault;
   return find_lost_contents(plan);
 }
 

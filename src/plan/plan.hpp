@@ -51,6 +51,8 @@ struct Binding {
   std::size_t block = 0;
   bool written = false;
   std::size_t parameter = 0;  ///< The block's address goes in this parameter (low half) and the next.
+  /// The shader polls it until no entry is absent, so it needs no barrier after a writer that `overlaps`.
+  bool awaited = false;
 };
 
 /// The same for dispatches that have the same candidates for their shader, whatever their sizes.
@@ -91,7 +93,11 @@ struct Dispatch {
   /// of them can be dispatched alone.
   bool divisible = false;
   std::optional<Strips> strips;
+  bool overlaps = false;  ///< It stores each entry once, and later dispatches can see that with no barrier.
 };
+
+/// What each 16 bits of an awaited block must hold when a run starts: a NaN that no arithmetic gives, in fp16 or fp32.
+inline constexpr std::uint32_t absent_half = 0xffa5;
 
 /// In the report's word that is named for a model, if its result holds NaN.
 inline constexpr std::int32_t nan_flag = 2;
@@ -102,6 +108,8 @@ inline constexpr std::int32_t length_flag = 4;
 /// For a NonMaxSuppression whose IoU threshold is out of range, and for one past limits::box_comparisons.
 inline constexpr std::int32_t threshold_flag = 5;
 inline constexpr std::int32_t comparisons_flag = 6;
+/// For a dispatch that gave up on an awaited block.
+inline constexpr std::int32_t stall_flag = 7;
 
 /// Both ends included.
 struct IndexRange {

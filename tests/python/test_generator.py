@@ -35,6 +35,7 @@ def test_greedy_tokens_are_those_of_onnx_runtime_whatever_came_before(make, runt
     first = tokens_from(generator, PROMPT, 12)
     assert first == greedy_tokens("model.onnx", PROMPT, 12)
     assert len(set(first)) > 6
+    assert not generator.warnings
     # A next turn, a change in the middle, the same again, and a single token.
     for prompt in (PROMPT + first + list(b"and"), PROMPT[:9] + list(b" house"), PROMPT[:9] + list(b" house"), [7]):
         assert tokens_from(generator, prompt, 5) == greedy_tokens("model.onnx", prompt, 5)
@@ -208,6 +209,36 @@ def test_an_overflow_goes_on_in_fp32_unless_fp16_was_asked_for():
     assert "went on in fp32" in generator.warnings[0]
     with pytest.raises(inframe.PrecisionOverflowError, match="too large for fp16"):
         generator_for(model, precision="fp16").generate(PROMPT)
+
+
+def test_a_result_that_looks_absent_costs_the_overlap_and_not_the_text():
+    model = grouped_decoder()
+    expected = greedy_tokens(save(model, ".") / "model.onnx", PROMPT, 6)
+    (layer,) = (node for node in model.graph.node if node.name == "model.layers.0.self_attn.o_proj")
+    width = helper.get_node_attr_value(layer, "N")
+    absent = np.full(width, 0xFFA5FFA5, np.uint32).view(np.float32)
+    constants = {
+        "absent": absent,
+        "first": np.arange(width) == 0,
+        "ones": np.ones((width, width), "f"),
+        "none": np.float32(0),
+    }
+    model.graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
+    steps = [
+        helper.make_node("Where", ["first", "absent", "plain"], ["marked"]),
+        helper.make_node("MatMul", ["marked", "ones"], ["spread"]),
+        helper.make_node("IsNaN", ["spread"], ["has_come"]),
+        helper.make_node("Where", ["has_come", "plain", "none"], [layer.output[0]]),
+    ]
+    layer.output[0] = "plain"
+    model.graph.node.extend(steps)
+    generator = generator_for(model)
+    assert tokens_from(generator, PROMPT, 6) == expected
+    (warning,) = generator.warnings
+    assert "gave up waiting" in warning
+    generator = generator_for(model, settings={"vulkan.overlap": "off"})
+    assert tokens_from(generator, PROMPT, 6) == expected
+    assert not generator.warnings
 
 
 def test_logits_of_nan_are_an_error(runtime):

@@ -31,7 +31,7 @@ constexpr std::string_view spelt_attention = R"(
   q2 = Reshape(q, heads) scores = MatMul(q2, k5) weights = Softmax(scores) y2 = MatMul(weights, v4) y = Reshape(y2, flat))";
 
 /// Its tied embedding makes the likeliest token the one before, and has 2^16 entries.
-Model decoder_with(std::string_view attention, std::string_view type = "float") {
+Model decoder_with(std::string_view attention, std::string_view type = "float", std::string_view attended = "y") {
   return parse_model(fmt::format(R"(
     decoder (int64[b, n] input_ids, int64[b, t] attention_mask, int64[b, n] position_ids, {0}[b, 1, p, 16] past_0,
              {0}[b, 1, p, 16] past_1) => ({0}[b, n, 4096] logits, {0}[b, 1, t, 16] present_0, {0}[b, 1, t, 16] present_1)
@@ -41,10 +41,10 @@ Model decoder_with(std::string_view attention, std::string_view type = "float") 
       ones = ConstantOfShape<value = float[1] {{0.5}}>(angles_size) angles = CastLike(ones, past_0)
       x = Gather(table, input_ids) q = Concat<axis = 2>(x, x)
       {1}
-      mixed, unused = Split<axis = 2, num_outputs = 2>(y) few = Tanh(mixed) both = Add(x, x) sum = Add(both, few)
+      mixed, unused = Split<axis = 2, num_outputs = 2>({2}) few = Tanh(mixed) both = Add(x, x) sum = Add(both, few)
       turned = Transpose(table) logits = MatMul(sum, turned)
     }})",
-                                 type, attention));
+                                 type, attention, attended));
 }
 
 TEST(GeneratorPlan, NeverCopiesTheCacheNorATiedEmbedding) {
@@ -69,6 +69,27 @@ TEST(GeneratorPlan, NeverCopiesTheCacheNorATiedEmbedding) {
       }
     }
   }
+}
+
+TEST(GeneratorPlan, HasNoBarrierBetweenBriefLayersWhereDispatchesStartInOrder) {
+  const Model model = decoder_with(std::string(fused_attention) + R"(
+    square = Constant<value = int64[2] {32, 32}>() weights = ConstantOfShape<value = float[1] {0.5}>(square)
+    y1 = MatMul(y, weights) y2 = MatMul(y1, weights) y3 = MatMul(y2, weights))",
+                                   "float", "y3");
+  const generation::DecoderSetup setup{
+      .model = model, .signature = generation::signature_of(model), .context_length = 64, .vocabulary = 4096};
+  const auto waits = [&](const Architecture& architecture, const compiler::CompileOptions& options) {
+    const Target target{.architecture = architecture, .matrix = {{16, 16, 16}}, .int64 = true};
+    const Plan plan = compiler::compile(step_graph(setup, {.draws = true}), target, options);
+    EXPECT_EQ(find_hazard(plan), std::nullopt);
+    return std::ranges::count_if(plan.dispatches, [](const Dispatch& dispatch) {
+      return !dispatch.barrier_before && std::ranges::any_of(dispatch.bindings, &Binding::awaited);
+    });
+  };
+  EXPECT_GE(waits(architectures::nvidia, {.may_await = true}), 3);
+  EXPECT_EQ(waits(architectures::nvidia, {.overlap = false, .may_await = true}), 0);
+  EXPECT_EQ(waits(architectures::nvidia, {}), 0);
+  EXPECT_EQ(waits(architectures::rdna3, {.may_await = true}), 0);
 }
 
 TEST(Generator, WithAChunkTakesNoDeviceMemoryAfterItsConstructor) {

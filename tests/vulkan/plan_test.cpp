@@ -138,5 +138,40 @@ TEST(Checker, FindsAccessesWhereNoneMayBe) {
   EXPECT_TRUE(has_hazard(writes_input, "read-only"));
 }
 
+/// As sequence(), but each step has ten workgroups and awaits the one before.
+Plan overlapped(std::size_t length, std::int64_t most_workgroups) {
+  Plan plan = sequence(length, 10000);
+  for (Dispatch& dispatch : plan.dispatches) {
+    dispatch.workgroups = {10, 1, 1};
+    dispatch.overlaps = true;
+    dispatch.bindings.front().awaited = dispatch.bindings.front().block != 0;
+  }
+  lay_out_arena(plan);
+  place_barriers(plan, most_workgroups);
+  return plan;
+}
+
+TEST(Overlap, NeedsABarrierOnlyToLimitTheWorkgroupsThatWait) {
+  const Plan plan = overlapped(9, 35);
+  for (std::size_t step = 0; step < 9; ++step) EXPECT_EQ(plan.dispatches[step].barrier_before, step == 3 || step == 6);
+  EXPECT_EQ(find_hazard(plan), std::nullopt);
+}
+
+TEST(Overlap, TheCheckerFindsWhatCouldPassForAnAwaitedResult) {
+  const Plan sound = overlapped(4, 0);
+  Plan shared = sound;
+  shared.blocks[3].offset = shared.blocks[1].offset;
+  EXPECT_TRUE(has_hazard(shared, "could pass for the awaited block"));
+  Plan unpublished = sound;
+  unpublished.dispatches[1].overlaps = false;
+  EXPECT_TRUE(has_hazard(unpublished, "could pass for the awaited block 2"));
+  Plan twice = sound;
+  twice.dispatches[0].bindings.push_back({.block = 3, .written = true});
+  EXPECT_TRUE(has_hazard(twice, "could pass for the awaited block 3"));
+  Plan unawaited = overlapped(4, 100);
+  unawaited.dispatches[2].bindings.front().awaited = false;
+  EXPECT_TRUE(has_hazard(unawaited, "no barrier"));
+}
+
 }  // namespace
 }  // namespace inframe::compiler

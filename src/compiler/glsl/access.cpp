@@ -116,6 +116,7 @@ void Access::write_warm_vectors() {
 }
 
 std::string Access::load(ValueId value, Lanes lanes, const Coordinates& at) {
+  if (awaits_.take(value, name(value))) return awaits_.load(value, lanes.form, offset(value, lanes, at));
   const DataType stored = schedule_.storage[value]->type;
   const std::string memory = address(value, false);
   const std::string index = offset(value, lanes, at);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/glsl/awaits.hpp"
+#include "compiler/glsl/forms.hpp"
 #include "compiler/glsl/shader.hpp"
 #include "compiler/operators/piece.hpp"
 #include "compiler/schedule/schedule.hpp"
@@ -14,33 +16,16 @@ namespace inframe::compiler {
 /// A GLSL expression for each axis, each a name, a literal or in parentheses.
 using Coordinates = std::vector<std::string>;
 
-/// What a piece of generated code handles at a time.
-enum class Form {
-  entry,   ///< One entry, as T[1].
-  pack,    ///< A pack, as T[8].
-  halves,  ///< A pack as eight fp16 numbers, in a uvec4[1]. Moving these needs no conversion.
-};
-
-struct Lanes {
-  Form form = Form::entry;
-  /// The axis of the pack; without one, its lanes are all equal. Even for one entry, the size of this axis is taken to
-  /// be a number of channels, which may be compiled in.
-  Axis axis;
-
-  [[nodiscard]] int width() const { return form == Form::pack ? pack_width : 1; }
-  [[nodiscard]] Lanes along(Axis other) const { return {form, other}; }
-  [[nodiscard]] Lanes as(Form other) const { return {other, axis}; }
-};
-
 /// Writes the GLSL that finds a value's entries: its name, its sizes, its place in memory.
 class Access {
  public:
-  Access(const graph::Graph& graph, const Schedule& schedule, Shader& shader)
-      : graph_(graph), schedule_(schedule), shader_(shader) {}
+  Access(const graph::Graph& graph, const Schedule& schedule, Shader& shader, Awaits& awaits)
+      : graph_(graph), schedule_(schedule), shader_(shader), awaits_(awaits) {}
 
   [[nodiscard]] const graph::Graph& graph() const { return graph_; }
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
   [[nodiscard]] Shader& shader() const { return shader_; }
+  [[nodiscard]] Awaits& awaits() const { return awaits_; }
 
   /// Values are numbered as a shader meets them, so that like layers have the same source.
   std::string name(graph::ValueId value);
@@ -80,6 +65,7 @@ class Access {
   const graph::Graph& graph_;
   const Schedule& schedule_;
   Shader& shader_;
+  Awaits& awaits_;
   std::map<graph::ValueId, std::size_t> numbers_;
   std::int64_t spare_shared_bytes_ = 0;
   std::map<graph::ValueId, std::int64_t> vector_quads_;

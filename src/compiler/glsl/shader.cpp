@@ -73,6 +73,11 @@ std::string Shader::address(const std::string& name, std::size_t block, bool wri
   return parameter(name, "uvec2", {0, 0});
 }
 
+std::string Shader::awaited_address(const std::string& name, std::size_t block) {
+  dispatch_.bindings.push_back({.block = block, .parameter = dispatch_.parameters.size(), .awaited = true});
+  return parameter(name, "uvec2", {0, 0});
+}
+
 void Shader::add_function(std::string_view signature, std::string_view body) {
   functions_ += fmt::format("\n{} {{\n{}}}\n", signature, body);
 }

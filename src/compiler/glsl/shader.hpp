@@ -19,6 +19,8 @@ class Shader {
  public:
   explicit Shader(const Target& target);
 
+  [[nodiscard]] const Target& target() const { return target_; }
+
   /// Macros for the kernel's file.
   void define(std::initializer_list<std::pair<std::string_view, std::int64_t>> constants);
   void define(std::string_view name, std::string_view text);
@@ -27,6 +29,7 @@ class Shader {
   std::string integer(const std::string& name, std::int64_t value);
   std::string number(const std::string& name, float value);
   std::string address(const std::string& name, std::size_t block, bool written);
+  std::string awaited_address(const std::string& name, std::size_t block);
   /// Where a parameter is among the dispatch's words.
   [[nodiscard]] std::size_t place_of(const std::string& name) const { return places_.at(name); }
 

@@ -177,10 +177,13 @@ Launch DecodeAttention::write(const Kernel& kernel) const {
   const Shape result = kernel.graph.shape(kernel.node.output);
   const std::int64_t value_depth = kernel.graph.shape(kernel.node.inputs[2]).back();
   const std::int64_t width = divide_up(std::max(keys.back(), value_depth), pack_width);
-  const std::int64_t threads = std::min<std::int64_t>(kernel.target.most_threads, 2 * usual_threads);
+  const std::int64_t most = std::min<std::int64_t>(kernel.target.most_threads, 2 * usual_threads);
+  const std::int64_t threads = width * std::min(most / width, most_groups);
+  const std::int64_t workgroups = element_count(result) / result.back();
+  kernel.access.awaits().allow(threads, workgroups);
   const std::int64_t parts = result[result.size() - 3];
-  const std::int64_t heads = write_heads(kernel, Form::pack, Form::entry);
-  kernel.shader.define({{"THREADS", width * std::min(threads / width, most_groups)},
+  write_heads(kernel, Form::pack, Form::entry);
+  kernel.shader.define({{"THREADS", threads},
                         {"WIDTH", width},
                         {"TURNS", kernel.target.architecture.lean ? 1 : 2},
                         {"PARTS", parts},
@@ -192,7 +195,7 @@ Launch DecodeAttention::write(const Kernel& kernel) const {
   if (kernel.node.inputs.size() > 6) RowAccess(kernel, 2).write_load("load_sink", 6, Form::entry);
   if (softcap > 0) kernel.shader.number("softcap", softcap);
   return {.file = "attention_decode.comp",
-          .workgroups = heads * result[result.size() - 2],
+          .workgroups = workgroups,
           .candidates = {"attention_decode"},
           .operations = operations(kernel) / static_cast<double>(parts)};
 }

@@ -6,8 +6,10 @@
 const int KEY_PACKS = (KEY_DEPTH + 7) / 8, VALUE_PACKS = (VALUE_DEPTH + 7) / 8, GROUPS = THREADS / WIDTH;
 
 shared float products[TURNS][THREADS];
-shared float highests[GROUPS], totals[GROUPS];
-shared vec4 shares[2][THREADS];
+shared float highests[GROUPS];
+// Each group's sums and then its total, which are added up in two stages, the first of which leaves BANDS rows.
+const int COLUMNS = 2 * WIDTH + 1, BANDS = min(GROUPS, 4);
+shared vec4 shares[GROUPS][COLUMNS];
 
 void compute(uint workgroup) {
   const uint head = workgroup / query_count, thread = gl_LocalInvocationID.x;
@@ -65,17 +67,24 @@ void compute(uint workgroup) {
   float raised = highest;
   for (int other = 0; other < GROUPS; other++) raised = max(raised, highests[other]);
   const float shrinking = exp(highest - raised);
-  if (pack == 0) totals[group] = total * shrinking;
-  EACH_LANE(2) shares[lane][thread] = quad_of(sums, 4 * lane) * shrinking;
+  if (pack == 0) shares[group][2 * WIDTH] = vec4(total * shrinking);
+  EACH_LANE(2) shares[group][lane * WIDTH + pack] = quad_of(sums, 4 * lane) * shrinking;
+  barrier();
+  for (uint item = thread; item < BANDS * COLUMNS; item += THREADS) {
+    vec4 sum = vec4(0.0);
+    EACH_LANE((GROUPS + BANDS - 1) / BANDS) {
+      const uint other = lane * BANDS + item / COLUMNS;
+      if (GROUPS % BANDS == 0 || other < GROUPS) sum += shares[other][item % COLUMNS];
+    }
+    shares[item / COLUMNS][item % COLUMNS] = sum;
+  }
   barrier();
   if (thread > VALUE_PACKS) return;
   vec4 low = vec4(0.0), high = vec4(0.0);
-  total = 0.0;
-  for (int other = 0; other < GROUPS; other++) {
-    low += shares[0][other * WIDTH + pack];
-    high += shares[1][other * WIDTH + pack];
-    total += totals[other];
+  EACH_LANE(BANDS) {
+    low += shares[lane][thread == VALUE_PACKS ? 2 * WIDTH : pack];
+    high += shares[lane][WIDTH + pack];
   }
   store_pack(head, query, int(thread) * 8,
-             from_quads(thread == VALUE_PACKS ? vec4(raised, total, 0.0, 0.0) : low, high));
+             from_quads(thread == VALUE_PACKS ? vec4(raised, low.x, 0.0, 0.0) : low, high));
 }

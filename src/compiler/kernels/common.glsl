@@ -19,6 +19,10 @@
 #extension GL_KHR_shader_subgroup_shuffle : require
 #extension GL_KHR_shader_subgroup_vote : require
 #endif
+#if OVERLAPS
+#extension GL_KHR_memory_scope_semantics : require
+#pragma use_vulkan_memory_model
+#endif
 #if SPLITS_OPERANDS && !SOFTWARE
 #extension GL_EXT_bfloat16 : require
 #endif

@@ -61,6 +61,12 @@ std::string DenseOperator::features() const {
 
 Launch Matvec::write(const Kernel& kernel) const {
   constexpr std::int64_t thread_multiple = 32;
+  const std::int64_t most =
+      kernel.target.most_threads >= 256 && kernel.target.shared_bytes >= 32768 ? 256 : usual_threads;
+  const std::int64_t packs = divide_up(channels_of(kernel, 0), pack_width);
+  const std::int64_t threads = round_up(divide_up(packs, divide_up(packs, most)), thread_multiple);
+  const std::int64_t workgroups = RowAccess(kernel, 1).count() * divide_up(channels_of(kernel, 2), pack_width);
+  kernel.access.awaits().allow(threads, workgroups);
   const std::int64_t rows = write_layer(kernel, Form::pack, Form::pack, Form::pack);
   if (rows == 1) {
     kernel.shader.define({{"row_count", 1}});
@@ -78,17 +84,14 @@ Launch Matvec::write(const Kernel& kernel) const {
   const std::int64_t block_packs = bits <= 8 ? weights[2] / bits : 1;
   const std::int64_t row_packs = bits <= 8 ? weights[1] * block_packs : weights[1] / pack_width;
   kernel.access.write_warm_vectors();
-  const std::int64_t most =
-      kernel.target.most_threads >= 256 && kernel.target.shared_bytes >= 32768 ? 256 : usual_threads;
-  const std::int64_t packs = divide_up(channels_of(kernel, 0), pack_width);
-  kernel.shader.define({{"THREADS", round_up(divide_up(packs, divide_up(packs, most)), thread_multiple)},
+  kernel.shader.define({{"THREADS", threads},
                         {"BITS", bits},
                         {"ROW_PACKS", row_packs},
                         {"BLOCK_PACKS", block_packs},
                         {"LOADS_EARLY", !kernel.target.architecture.lean},
                         {"KEEPS_ORDER", 1}});
   return {.file = "matvec.comp",
-          .workgroups = rows * divide_up(channels_of(kernel, 2), pack_width),
+          .workgroups = workgroups,
           .candidates = {fmt::format("matvec{}{}", bits <= 8 ? fmt::format(", {} bits", bits) : "", features())},
           .operations = operations(kernel)};
 }

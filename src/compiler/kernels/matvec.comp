@@ -11,15 +11,29 @@ const int PACKS = (INPUTS + 7) / 8, SUMS = 8 * TWINS;
   [[dont_unroll]] for (int first = 0, pack = thread; first < PACKS; first += THREADS, pack += THREADS) \
     if (pack < PACKS)
 
-shared float shares[SUMS][THREADS + 1];
-shared float parts[THREADS];
+shared vec4 shares[SUMS][THREADS / 4 + 4];
+shared vec4 parts[SUMS];
 
 Loaded weights_of_sum(int first_output, int pack, int i) {
   const int own = OUTPUTS % 8 == 0 ? first_output + i % 8 : min(first_output + i % 8, OUTPUTS - 1);
   return load_weights(uint(i / 8 * OUTPUTS + own), uint(pack));
 }
 
-#if LOADS_EARLY
+#if AWAITS && INPUTS <= 8 * THREADS
+// The wait is spent on unpacking them.
+#define PREPARES
+float[8] factors[SUMS];
+
+void prepare(uint workgroup) {
+  const int pack = min(int(gl_LocalInvocationID.x), PACKS - 1);
+  [[unroll]] for (int i = 0; i < SUMS; i++)
+    factors[i] = as_floats(weights_of_sum(int(workgroup / row_count) * 8, pack, i));
+}
+
+void fetch_weights(int first_output, int pack) {}
+
+#define take_weights(first_output, pack, i) factors[i]
+#elif LOADS_EARLY
 Loaded fetched[SUMS];
 
 void fetch_weights(int first_output, int pack) {
@@ -34,20 +48,21 @@ void fetch_weights(int first_output, int pack) {}
 #define take_weights weights_of_sum
 #endif
 
-// Adds up the first `count` rows of `shares`, which is a power of two, until total() can tell each.
-void add_shares(uint count) {
-  const uint thread = gl_LocalInvocationID.x;
-  barrier();
-  float sum = 0.0;
-  for (uint i = 0; i < count; i++) sum += shares[thread % count][thread / count * count + i];
-  parts[thread] = sum;
-  barrier();
-}
+void give_share(int row, float share) { shares[row][gl_LocalInvocationID.x / 4][gl_LocalInvocationID.x % 4] = share; }
 
-float total(uint row, uint count) {
-  float sum = 0.0;
-  for (uint i = row; i < THREADS; i += count) sum += parts[i];
-  return sum;
+float sum_of(vec4 quad) { return (quad.x + quad.y) + (quad.z + quad.w); }
+
+// Adds up the first `count` rows of `shares`, four invocations to each, until sum_of() their `parts` tells the totals.
+void add_shares(uint count) {
+  barrier();
+  [[unroll]] for (uint first = 0; first < 4 * count; first += THREADS) {
+    const uint row = (first + gl_LocalInvocationID.x) / 4, part = gl_LocalInvocationID.x % 4;
+    if (row >= count) continue;
+    vec4 sum = vec4(0.0);
+    EACH_LANE(THREADS / 16) sum += shares[row][4 * lane + part];
+    parts[row][part] = sum_of(sum);
+  }
+  barrier();
 }
 
 void compute(uint workgroup) {
@@ -60,9 +75,9 @@ void compute(uint workgroup) {
   const float origin = CENTRES != 0 ? load_input(row, 0)[0] : 0.0;
   vec2 deviations = vec2(0.0);
   EACH_OWN_PACK { add_deviations(deviations, load_input(row, pack * 8), origin, INPUTS - pack * 8); }
-  EACH_LANE(8) shares[lane][thread] = deviations[lane % 2];
-  add_shares(8);
-  const vec2 scaling = centre_and_factor(vec2(total(0, 8), total(1, 8)), origin);
+  EACH_LANE(2) give_share(lane, deviations[lane]);
+  add_shares(2);
+  const vec2 scaling = centre_and_factor(vec2(sum_of(parts[0]), sum_of(parts[1])), origin);
 #endif
 
   float[8] sums[TWINS] = {};
@@ -79,10 +94,10 @@ void compute(uint workgroup) {
   }
   if (end_workgroup < 0) sums[0][0] = float(warmed);  // Never, but the loads must seem to be needed.
   [[unroll]] for (int i = 0; i < SUMS; i++)
-    shares[i][thread] = sums[i / 8][i % 8];
+    give_share(i, sums[i / 8][i % 8]);
   add_shares(SUMS);
   if (thread != 0) return;
   [[unroll]] for (int i = 0; i < SUMS; i++)
-    held[i / 8][i % 8] = total(i, SUMS);
+    held[i / 8][i % 8] = sum_of(parts[i]);
   store_pack(row, first_output, load_hidden(row, first_output));
 }

@@ -11,13 +11,14 @@
 #define as_floats from_halves
 #endif
 
-#if BITS >= 16
-float add_products(float sum, float[8] entries, Loaded loaded) {
-  const float[8] factors = as_floats(loaded);
+float add_products(float sum, float[8] entries, float[8] factors) {
   EACH_LANE(8) sum = fma(entries[lane], factors[lane], sum);
   return sum;
 }
-#else
+
+#if BITS == 16
+float add_products(float sum, float[8] entries, Loaded loaded) { return add_products(sum, entries, as_floats(loaded)); }
+#elif BITS < 16
 const float MIDDLE = 1 << (BITS - 1);
 
 struct Loaded {
@@ -48,6 +49,16 @@ float centred_step(uvec2 words, int lane) {
   const uint field = (words[bit / 32] >> (bit % 32 - place)) & (((1u << BITS) - 1) << place);
   precise const float centred = uintBitsToFloat(field | uint(150 - place) << 23) - (float(1 << (23 - place)) + MIDDLE);
   return centred;
+}
+
+float[8] as_floats(Loaded loaded) {
+  float[8] factors;
+  EACH_LANE(8) factors[lane] = centred_step(loaded.words, lane);
+#ifdef ZerosIn
+  EACH_LANE(8) factors[lane] += MIDDLE - loaded.zero;
+#endif
+  EACH_LANE(8) factors[lane] *= loaded.scale;
+  return factors;
 }
 
 float add_products(float sum, float[8] entries, Loaded loaded) {

@@ -7,9 +7,17 @@
 #define READ_ONLY restrict readonly
 #endif
 
+#if OVERLAPS
+#define PUBLISHED coherent
+#else
+#define PUBLISHED
+#endif
+
 #define BUFFERS(In, Out, Type, bytes)                                                                  \
   layout(buffer_reference, buffer_reference_align = bytes, std430) READ_ONLY buffer In { Type at[]; }; \
-  layout(buffer_reference, buffer_reference_align = bytes, std430) restrict writeonly buffer Out { Type at[]; }
+  layout(buffer_reference, buffer_reference_align = bytes, std430) restrict writeonly buffer Out {     \
+    PUBLISHED Type at[];                                                                               \
+  }
 
 BUFFERS(WordsIn, WordsOut, uvec4, 16);
 BUFFERS(HalfWordsIn, HalfWordsOut, uvec2, 8);

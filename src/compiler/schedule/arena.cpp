@@ -1,5 +1,6 @@
 #include "compiler/schedule/arena.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -9,6 +10,8 @@
 namespace inframe::compiler {
 
 void lay_out_arena(Plan& plan) {
+  constexpr std::size_t most_unshared_bytes = 4096;
+  const bool overlaps = std::ranges::any_of(plan.dispatches, &Dispatch::overlaps);
   std::vector<Lifetime> buffers;
   std::vector<std::optional<std::size_t>> lifetime_of(plan.blocks.size());
   for (std::size_t step = 0; step < plan.dispatches.size(); ++step) {
@@ -20,7 +23,11 @@ void lay_out_arena(Plan& plan) {
         buffer = buffers.size();
         buffers.push_back({.bytes = round_up(block.bytes, block_alignment), .first_step = step});
       }
-      buffers[*buffer].last_step = step;
+      // Sharing a few bytes would cost a barrier.
+      const bool is_kept = binding.awaited || (overlaps && block.bytes <= most_unshared_bytes);
+      Lifetime& lifetime = buffers[*buffer];
+      if (is_kept) lifetime.first_step = 0;
+      lifetime.last_step = std::max(lifetime.last_step, is_kept ? plan.dispatches.size() : step);
     }
   }
 

@@ -9,6 +9,7 @@
 #include "compiler/kernels/conv.hpp"
 #include "compiler/kernels/pool.hpp"
 #include "compiler/kernels/reduce.hpp"
+#include "compiler/kernels/write_rows.hpp"
 #include "compiler/operators/elementwise.hpp"
 #include "compiler/operators/moves.hpp"
 #include "compiler/schedule/costs.hpp"
@@ -47,8 +48,8 @@ std::vector<std::size_t> placing_order(const Graph& graph, const CompileOptions&
   std::vector<std::size_t> order(nodes.size());
   std::iota(order.begin(), order.end(), 0);
   const auto is_large = [&](const Node& node) {
-    return as<Unfolded>(node) != nullptr ||
-           (has_kernel(node) && element_count(graph.shape(node.output)) > most_entries);
+    return as<Unfolded>(node) != nullptr || (has_kernel(node) && as<WriteRows>(node) == nullptr &&
+                                             element_count(graph.shape(node.output)) > most_entries);
   };
   if (!options.suit_size || std::ranges::any_of(nodes, is_large)) return order;
   std::vector<std::size_t> depths(graph.values().size());

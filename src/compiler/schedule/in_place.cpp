@@ -30,6 +30,7 @@ void write_caches_in_place(const graph::Graph& graph, Plan& plan) {
       if (binding.written ? space != Space::report : space == Space::input) last_steps[binding.block] = step;
     }
   }
+  const bool overlaps = std::ranges::any_of(plan.dispatches, &Dispatch::overlaps);
   std::vector<std::pair<std::size_t, bool>> places;  // The step that each follows or is, and whether it follows.
   for (const Dispatch& dispatch : plan.dispatches) {
     const auto writes_cache = [&](const Binding& binding) { return cache_blocks.contains(binding.block); };
@@ -42,7 +43,7 @@ void write_caches_in_place(const graph::Graph& graph, Plan& plan) {
     for (const Binding& binding : dispatch.bindings) {
       if (!binding.written) last = std::max(last, last_steps[binding.block]);
     }
-    places.emplace_back(last, true);
+    places.emplace_back(overlaps ? plan.dispatches.size() : last, true);
   }
   std::vector<std::size_t> order(places.size());
   std::iota(order.begin(), order.end(), 0);
@@ -52,6 +53,28 @@ void write_caches_in_place(const graph::Graph& graph, Plan& plan) {
   for (const std::size_t step : order) dispatches.push_back(std::move(plan.dispatches[step]));
   plan.dispatches = std::move(dispatches);
   for (const auto& [output, cache] : cache_blocks) plan.blocks[cache] = plan.blocks[output];
+}
+
+void hoist_cache_writes(Plan& plan) {
+  std::vector<Dispatch>& all = plan.dispatches;
+  if (std::ranges::none_of(all, &Dispatch::overlaps)) return;
+  for (auto write = all.begin(); write != all.end(); ++write) {
+    if (write->kernel != WriteRows::kernel_name || write->barrier_before) continue;
+    const auto conflicts = [&](const Binding& other) {
+      const Block& block = plan.blocks[other.block];
+      return std::ranges::any_of(write->bindings, [&](const Binding& own) {
+        const bool is_cache = block.space == Space::output && plan.blocks[own.block].space == Space::output &&
+                              block.index == plan.blocks[own.block].index;
+        return is_cache || (own.block == other.block && other.written && block.space != Space::report);
+      });
+    };
+    auto place = write;
+    while (place != all.begin() && std::ranges::none_of(std::prev(place)->bindings, conflicts)) --place;
+    // One barrier must follow the conflict. Dispatches start furthest ahead of their work just before the next.
+    place = std::ranges::find_if(place, write, &Dispatch::barrier_before);
+    if (place != write) place = std::ranges::find_if(std::next(place), write, &Dispatch::barrier_before);
+    std::rotate(place, write, std::next(write));
+  }
 }
 
 }  // namespace inframe::compiler

@@ -161,6 +161,8 @@ std::optional<Error> LoadedPlan::find_fault(const std::byte* report, std::string
     const auto range = plan_.index_ranges.find(i);
     if (range == plan_.index_ranges.end()) {
       if (words[i] == nan_flag) return nan_in_result(node);
+      if (words[i] == stall_flag)
+        return Error(ErrorCode::internal, formatted("node '{}' gave up waiting for the dispatch before it", node));
       if (const char* fault = fault_of(words[i])) {
         return Error(words[i] == comparisons_flag ? ErrorCode::unsupported : ErrorCode::invalid_argument,
                      formatted("node '{}': {}", node, fault));
