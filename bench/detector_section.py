@@ -1,13 +1,15 @@
 """The section on models that end in a choice: detectors with their NonMaxSuppression, and a policy that samples."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from detectors import TAILS, write_detector
+from detectors import SPLIT, TAILS, write_detector
 from networks import Size
+from programs import Program
 from samples import Array
 from section import Figures, Section, Setup
 
@@ -22,11 +24,14 @@ def share_found(found: Array, right: Array) -> float:
 
 
 def detector(setup: Setup) -> Section:
+    def command(name: str, model: Path) -> Program:
+        splits = model == path_of(SPLIT)
+        return (replace(setup, runtime=f"{setup.runtime},cpu") if splits else setup).command(name)
+
     def beside_cpu(model: Path, *inputs: str) -> dict[str, object]:
-        ours = setup.command("bench").json(model, *inputs, "--json", "--profile")
+        ours = command("bench", model).json(model, *inputs, "--json", "--profile")
         cpu = setup.inframe.json("bench", "--runtime", "cpu", model, *inputs, "--json")
-        return {
-            "On the GPU": ours["gpu_ms"],
+        return ({} if model == path_of(SPLIT) else {"On the GPU": ours["gpu_ms"]}) | {
             "Host to host": ours["call_ms"],
             "cpu": cpu["call_ms"],
             "Speed-up": cpu["call_ms"] / ours["call_ms"],
@@ -36,7 +41,7 @@ def detector(setup: Setup) -> Section:
     def measure_detector(tail: str) -> Figures:
         model, source = path_of(tail), path_of(tail).with_suffix(".npy")
         yield beside_cpu(model, f"--input=input={source}")
-        setup.command("eval").output(model, f"--input=input={source}", "-o", setup.folder)
+        command("eval", model).output(model, f"--input=input={source}", "-o", setup.folder)
         right = onnxruntime.InferenceSession(model).run(None, {"input": np.load(source)})[0]
         yield {"Boxes": len(right), "Also found": share_found(np.load(setup.folder / "output_0.npy"), right)}
 
@@ -56,7 +61,8 @@ def detector(setup: Setup) -> Section:
         rows[f"{AGENTS} agents"] = partial(measure_policy, setup.models / POLICY)
     return Section(
         f"Milliseconds for a YOLO-like detector of 80 classes at {side}x{side} with its NonMaxSuppression, in fp16, "
-        "beside a call on the `cpu` runtime. The last column is the share of that runtime's boxes that were found too.",
+        "beside a call on the `cpu` runtime. The last column is the share of that runtime's boxes that were found too. "
+        "The split one ends in Unique, so the CPU runs that and the suppression.",
         rows,
         {path_of(tail): partial(write_detector, path_of(tail), tail, side) for tail in TAILS},
     )

@@ -55,17 +55,17 @@ def body(n: Net, side: int) -> tuple[str, str]:
     return boxes, n.op("Sigmoid", n.op("Concat", *scores, axis=2))
 
 
-def each_class(n: Net, boxes: str, scores: str, least: float) -> None:
+def each_class(n: Net, boxes: str, scores: str, least: float) -> str:
     """As YOLO's end2end exports and SSD's."""
     whole = partial(n.const, dtype=np.int64)
     chosen = n.op("NonMaxSuppression", boxes, scores, whole([100]), n.const([IOU]), n.const([least]))
     corners = n.op("GatherND", boxes, n.op("Gather", chosen, whole([0, 2]), axis=1))
     score = n.op("Unsqueeze", n.op("GatherND", scores, chosen), whole([1]))
     label = n.op("Cast", n.op("Gather", chosen, whole([1]), axis=1), to=TensorProto.FLOAT)
-    n.op("Concat", corners, score, label, axis=1)
+    return n.op("Concat", corners, score, label, axis=1)
 
 
-def best_class(n: Net, boxes: str, scores: str, least: float) -> None:
+def best_class(n: Net, boxes: str, scores: str, least: float) -> str:
     """As PyTorch exports a mask and torchvision.ops.nms, with each class moved to a place of its own."""
     whole = partial(n.const, dtype=np.int64)
     table = n.op("Transpose", n.op("Squeeze", scores, whole([0])))
@@ -77,10 +77,16 @@ def best_class(n: Net, boxes: str, scores: str, least: float) -> None:
     ranked = n.op("Reshape", best, whole([1, 1, -1]))
     chosen = n.op("NonMaxSuppression", apart, ranked, whole([np.iinfo(np.int64).max]), n.const([IOU]))
     kept = n.op("Slice", n.op("Gather", chosen, whole(2), axis=1), whole([0]), whole([300]))
-    n.op("Gather", n.op("Concat", corners, best, label, axis=1), kept)
+    return n.op("Gather", n.op("Concat", corners, best, label, axis=1), kept)
 
 
-TAILS = {"each class": each_class, "best class": best_class}
+def without_repeats(n: Net, boxes: str, scores: str, least: float) -> str:
+    """Ends in an operator that `vulkan` lacks."""
+    return n.op("Unique", each_class(n, boxes, scores, least), axis=0, sorted=0)
+
+
+SPLIT = "split with the CPU"
+TAILS = {"each class": each_class, "best class": best_class, SPLIT: without_repeats}
 
 
 def write_detector(path: Path, tail: str, side: int) -> None:

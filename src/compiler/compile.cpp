@@ -53,12 +53,12 @@ std::optional<std::string> checked_models(const Graph& graph, const std::set<std
   return fmt::format("{}", fmt::join(models, "' or '"));
 }
 
-/// How many workgroups may be between two barriers while some of them wait. Cooperative matrices come with the Vulkan
-/// memory model, which a wait needs.
-std::int64_t most_overlapped(const Target& target, const CompileOptions& options) {
-  constexpr std::int64_t a_multiprocessor = 32;
-  const bool overlaps = options.may_await && options.overlap && target.architecture.starts_in_order && target.matrix;
-  return overlaps ? a_multiprocessor * multiprocessors_of(target) : 0;
+/// Between two barriers, while some of them wait.
+constexpr std::int64_t overlapped_workgroups_a_multiprocessor = 32;
+
+/// Cooperative matrices come with the Vulkan memory model, which a wait needs.
+bool can_overlap(const Target& target, const CompileOptions& options) {
+  return options.may_await && options.overlap && target.architecture.starts_in_order && target.matrix;
 }
 
 /// Writes each group's dispatch, for a plan whose last block is the report, with the seed before it if one is read.
@@ -102,7 +102,7 @@ struct DispatchWriter {
   [[nodiscard]] Written write(const Plan& plan, const Group& group, std::size_t candidate) const {
     const Node& root = graph.nodes()[group.root];
     Shader shader(target);
-    Awaits awaits(schedule, shader, published, most_overlapped(target, options) != 0);
+    Awaits awaits(schedule, shader, published, can_overlap(target, options));
     Access access(graph, schedule, shader, awaits);
     Loads loads(access, root.output);
     const Launch launch = write_kernel({graph, root, group, target, options, shader, access, loads, candidate});
@@ -174,12 +174,12 @@ Plan compile(Graph canonical, const Target& target, const CompileOptions& option
   DispatchWriter writer{graph, scheduled, target, options};
   for (const Group& group : scheduled.groups) writer.append(plan, group);
   for (const graph::ValueId output : graph.outputs()) plan.outputs.push_back(graph.value(output).spec);
-  write_caches_in_place(graph, plan);
+  const std::set<std::size_t> caches = write_caches_in_place(graph, plan);
   attach_spirv(plan.dispatches);
   fit_strips(plan, target);
   lay_out_arena(plan);
-  place_barriers(plan, most_overlapped(target, options));
-  hoist_cache_writes(plan);
+  place_barriers(plan, overlapped_workgroups_a_multiprocessor * multiprocessors_of(target));
+  hoist_cache_writes(plan, caches);
   return plan;
 }
 

@@ -6,6 +6,7 @@
 
 #include "generation/sampling.hpp"
 #include "generation/signature.hpp"
+#include "inframe/error.hpp"
 
 namespace inframe::vulkan {
 class VulkanDevice;
@@ -22,6 +23,11 @@ struct DecoderSetup {
   std::int64_t prompt_chunk = 0;
   std::int64_t vocabulary = 0;  ///< The tokenizer's. A model may have more scores, which are never drawn.
   bool may_await = true;        ///< As in CompileOptions, for the step that draws.
+};
+
+/// A dispatch gave up waiting. A decoder without `may_await` has no such fault.
+struct Stall : Error {
+  explicit Stall(const Error& error) : Error(error) {}
 };
 
 /// Runs a language model on one device, and keeps its cache. A token of -1 says that the scores allowed none.

@@ -1,7 +1,6 @@
 #include "inframe/generator.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/fail.hpp"
 #include "core/hidden.hpp"
@@ -151,6 +150,10 @@ class INFRAME_HIDDEN Generator::State final : private DeviceUser {
           if (!is_started_) decoder_->start(tokens_, end_ - tokens_.size(), sampling_);
           is_started_ = true;
           return action();
+        } catch (const generation::Stall& stall) {
+          setup_.may_await = false;
+          decoder_.reset();
+          warn(formatted("went on with barriers between its dispatches: {}", stall.what()));
         } catch (const Error& error) {
           recover(error);
         }
@@ -162,10 +165,6 @@ class INFRAME_HIDDEN Generator::State final : private DeviceUser {
   }
 
   void recover(const Error& error) {
-    if (error.code() == ErrorCode::internal && decoder_ && std::exchange(setup_.may_await, false)) {
-      decoder_.reset();
-      return warn(formatted("went on with a barrier after each dispatch: {}", error.what()));
-    }
     if (error.code() != ErrorCode::overflow || setup_.precision != Precision::automatic) {
       return chooser_.recover(error, *this);
     }

@@ -9,6 +9,7 @@
 
 #include "generation/step_graph.hpp"
 #include "jit/device_compiler.hpp"
+#include "plan/barriers.hpp"
 
 namespace inframe::generation {
 namespace {
@@ -160,7 +161,7 @@ class VulkanDecoder final : public Decoder {
   }
 
   static void mark_absent(const vulkan::Recorder& recorder, const StepPlan& plan) {
-    if (std::ranges::none_of(plan.loaded->plan().dispatches, &Dispatch::overlaps)) return;
+    if (!awaits_anything(plan.loaded->plan())) return;
     for (const SharedAllocation& part : plan.arena)
       recorder.vk.vkCmdFillBuffer(recorder.commands, part->buffer(), 0, part->size(), absent_half << 16 | absent_half);
     recorder.barrier(vulkan::transfer_scope, vulkan::kernel_scope);
@@ -232,7 +233,10 @@ class VulkanDecoder final : public Decoder {
       if (const std::optional<Interval> interval = std::exchange(slot.running, std::nullopt)->interval()) {
         slot.plan->slicer.measure_slice(slot.from, slot.to, interval->milliseconds());
       }
-      if (const std::optional<Error> fault = fault_of(*slot.plan)) throw Error(*fault);
+      if (const std::optional<Error> fault = fault_of(*slot.plan)) {
+        if (fault->code() == ErrorCode::internal) throw Stall(*fault);
+        throw Error(*fault);
+      }
       if (!slot.is_submitted()) return;
       cached_ = slot.cached_after;
       ++ended_;

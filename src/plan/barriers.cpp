@@ -155,6 +155,12 @@ void place_barriers(Plan& plan, std::int64_t most_overlapped) {
   }
 }
 
+bool awaits_anything(const Plan& plan) {
+  return std::ranges::any_of(plan.dispatches, [](const Dispatch& dispatch) {
+    return std::ranges::any_of(dispatch.bindings, &Binding::awaited);
+  });
+}
+
 std::optional<std::string> find_hazard(const Plan& plan) {
   if (auto fault = find_stray_access(plan)) return fault;
   if (auto fault = find_race(plan)) return fault;

@@ -6,7 +6,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import inframe
-from decoders import END, greedy_tokens, grouped_decoder, plain_decoder, save
+from decoders import END, Shape, decoder, greedy_tokens, grouped_decoder, plain_decoder, random_weights, save
 
 PROMPT = list(b"The lighthouse keeper")
 
@@ -53,6 +53,19 @@ def test_a_prompt_is_taken_in_chunks_up_to_the_end_of_the_context(make):
 def test_other_weights_and_types_give_the_same_first_tokens(bits, dtype):
     generator = generator_for(grouped_decoder(bits, dtype))
     assert tokens_from(generator, PROMPT, 4) == greedy_tokens("model.onnx", PROMPT, 4)
+
+
+def test_a_wide_layer_leaves_its_awaited_inputs_only_the_shared_memory_that_is_free():
+    shape = Shape(layers=1, heads=1, key_heads=1, depth=32, positions=8)
+    random = np.random.default_rng(0)
+    # The state has 4,096 entries, and all else stays narrow.
+    weights = {
+        name: random.normal(0, 0.1, (4096, 32) if "o_proj" in name or "down" in name else (*narrow.shape[:-1], 4096))
+        for name, narrow in random_weights(shape, 32, END + 1).items()
+    }
+    generator = generator_for(decoder(weights, shape))
+    assert tokens_from(generator, [7], 2) == greedy_tokens("model.onnx", [7], 2)
+    assert not generator.warnings
 
 
 def with_open_depth(model):

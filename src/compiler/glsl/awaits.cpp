@@ -18,10 +18,10 @@ constexpr std::int64_t resident_threads = 1024;
 
 }  // namespace
 
-void Awaits::allow(std::int64_t threads, std::int64_t workgroups) {
+void Awaits::allow(std::int64_t threads, std::int64_t workgroups, std::int64_t own_shared_bytes) {
   overlaps_ = enabled_ && workgroups * threads <= resident_threads * multiprocessors_of(shader_.target());
   threads_ = threads;
-  const std::int64_t bytes = std::min<std::int64_t>(most_awaited_bytes, shader_.target().shared_bytes / 2);
+  const std::int64_t bytes = std::min(most_awaited_bytes, shader_.target().shared_bytes - own_shared_bytes);
   spare_words_ = overlaps_ ? std::min(most_own_words * threads, bytes / awaited_word_bytes) : 0;
 }
 

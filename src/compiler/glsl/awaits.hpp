@@ -19,7 +19,7 @@ class Awaits {
       : schedule_(schedule), shader_(shader), published_(published), enabled_(enabled) {}
 
   /// For a brief kernel that stores each entry once. Call it before writing the loads.
-  void allow(std::int64_t threads, std::int64_t workgroups);
+  void allow(std::int64_t threads, std::int64_t workgroups, std::int64_t own_shared_bytes);
   /// Whether the value is awaited. `name` is the shader's for it.
   [[nodiscard]] bool take(graph::ValueId value, const std::string& name);
   /// An expression that loads from its copy. `index` counts entries or packs, as `form` does.

@@ -180,7 +180,8 @@ Launch DecodeAttention::write(const Kernel& kernel) const {
   const std::int64_t most = std::min<std::int64_t>(kernel.target.most_threads, 2 * usual_threads);
   const std::int64_t threads = width * std::min(most / width, most_groups);
   const std::int64_t workgroups = element_count(result) / result.back();
-  kernel.access.awaits().allow(threads, workgroups);
+  constexpr std::int64_t most_shared_bytes_a_thread = 64;
+  kernel.access.awaits().allow(threads, workgroups, most_shared_bytes_a_thread * threads);
   const std::int64_t parts = result[result.size() - 3];
   write_heads(kernel, Form::pack, Form::entry);
   kernel.shader.define({{"THREADS", threads},

@@ -4,8 +4,8 @@
 
 layout(buffer_reference, buffer_reference_align = 16, std430) readonly buffer AwaitedWords { volatile uvec4 at[]; };
 
-// About 10 ms, where a wait should be microseconds. A software GPU runs one dispatch at a time.
-const int MOST_POLLS = SOFTWARE != 0 ? 4 : 1 << 14;
+// Several milliseconds, where a wait should be microseconds. A software GPU runs one dispatch at a time.
+const int MOST_POLLS = SOFTWARE != 0 ? 4 : 1 << 15;
 
 bool is_absent(uvec4 word, int halves) {
   if (halves == 0) return any(equal(word, uvec4(uint(ABSENT) * 0x10001u)));

@@ -66,7 +66,7 @@ Launch Matvec::write(const Kernel& kernel) const {
   const std::int64_t packs = divide_up(channels_of(kernel, 0), pack_width);
   const std::int64_t threads = round_up(divide_up(packs, divide_up(packs, most)), thread_multiple);
   const std::int64_t workgroups = RowAccess(kernel, 1).count() * divide_up(channels_of(kernel, 2), pack_width);
-  kernel.access.awaits().allow(threads, workgroups);
+  kernel.access.awaits().allow(threads, workgroups, 4 * pack_width * twins * (threads + 20));
   const std::int64_t rows = write_layer(kernel, Form::pack, Form::pack, Form::pack);
   if (rows == 1) {
     kernel.shader.define({{"row_count", 1}});

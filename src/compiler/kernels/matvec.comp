@@ -11,8 +11,8 @@ const int PACKS = (INPUTS + 7) / 8, SUMS = 8 * TWINS;
   [[dont_unroll]] for (int first = 0, pack = thread; first < PACKS; first += THREADS, pack += THREADS) \
     if (pack < PACKS)
 
-shared vec4 shares[SUMS][THREADS / 4 + 4];
-shared vec4 parts[SUMS];
+shared float shares[SUMS][THREADS + 16];
+shared float parts[4 * SUMS];
 
 Loaded weights_of_sum(int first_output, int pack, int i) {
   const int own = OUTPUTS % 8 == 0 ? first_output + i % 8 : min(first_output + i % 8, OUTPUTS - 1);
@@ -48,22 +48,24 @@ void fetch_weights(int first_output, int pack) {}
 #define take_weights weights_of_sum
 #endif
 
-void give_share(int row, float share) { shares[row][gl_LocalInvocationID.x / 4][gl_LocalInvocationID.x % 4] = share; }
+#define QUAD(array, first) vec4(array[first], array[(first) + 1], array[(first) + 2], array[(first) + 3])
 
 float sum_of(vec4 quad) { return (quad.x + quad.y) + (quad.z + quad.w); }
 
-// Adds up the first `count` rows of `shares`, four invocations to each, until sum_of() their `parts` tells the totals.
+// Adds up the first `count` rows of `shares`, four invocations to each, until total() can tell them.
 void add_shares(uint count) {
   barrier();
   [[unroll]] for (uint first = 0; first < 4 * count; first += THREADS) {
-    const uint row = (first + gl_LocalInvocationID.x) / 4, part = gl_LocalInvocationID.x % 4;
-    if (row >= count) continue;
+    const uint item = first + gl_LocalInvocationID.x;
+    if (item >= 4 * count) continue;
     vec4 sum = vec4(0.0);
-    EACH_LANE(THREADS / 16) sum += shares[row][4 * lane + part];
-    parts[row][part] = sum_of(sum);
+    EACH_LANE(THREADS / 16) sum += QUAD(shares[item / 4], 16 * lane + item % 4 * 4);
+    parts[item] = sum_of(sum);
   }
   barrier();
 }
+
+float total(int row) { return sum_of(QUAD(parts, 4 * row)); }
 
 void compute(uint workgroup) {
   const int thread = int(gl_LocalInvocationID.x);
@@ -75,9 +77,9 @@ void compute(uint workgroup) {
   const float origin = CENTRES != 0 ? load_input(row, 0)[0] : 0.0;
   vec2 deviations = vec2(0.0);
   EACH_OWN_PACK { add_deviations(deviations, load_input(row, pack * 8), origin, INPUTS - pack * 8); }
-  EACH_LANE(2) give_share(lane, deviations[lane]);
+  EACH_LANE(2) shares[lane][thread] = deviations[lane];
   add_shares(2);
-  const vec2 scaling = centre_and_factor(vec2(sum_of(parts[0]), sum_of(parts[1])), origin);
+  const vec2 scaling = centre_and_factor(vec2(total(0), total(1)), origin);
 #endif
 
   float[8] sums[TWINS] = {};
@@ -94,10 +96,10 @@ void compute(uint workgroup) {
   }
   if (end_workgroup < 0) sums[0][0] = float(warmed);  // Never, but the loads must seem to be needed.
   [[unroll]] for (int i = 0; i < SUMS; i++)
-    give_share(i, sums[i / 8][i % 8]);
+    shares[i][thread] = sums[i / 8][i % 8];
   add_shares(SUMS);
   if (thread != 0) return;
   [[unroll]] for (int i = 0; i < SUMS; i++)
-    held[i / 8][i % 8] = sum_of(parts[i]);
+    held[i / 8][i % 8] = total(i);
   store_pack(row, first_output, load_hidden(row, first_output));
 }

@@ -21,7 +21,7 @@ Launch WriteRows::write(const Kernel& kernel) const {
   kernel.shader.integer("item_count", items.count);
   return {.file = "map.comp",
           .workgroups = kernel.options.divide_size(items.count, usual_threads),
-          .candidates = {std::string(kernel_name)}};
+          .candidates = {"write_rows"}};
 }
 
 }  // namespace inframe::compiler

@@ -7,8 +7,6 @@ namespace inframe::compiler {
 /// (rows, start of int32) on map.comp: puts rows in a cache, along its last axis but one, and touches no other. The
 /// result must be an output that nothing reads, and a run must be given the cache's memory for it.
 struct WriteRows final : KernelOperator {
-  static constexpr std::string_view kernel_name = "write_rows";
-
   std::size_t cache = 0;  ///< The graph's input that has the cache as it was.
 
   [[nodiscard]] std::string_view name() const override { return "WriteRows"; }

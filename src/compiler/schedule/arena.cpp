@@ -6,12 +6,13 @@
 
 #include "core/arithmetic.hpp"
 #include "core/packing.hpp"
+#include "plan/barriers.hpp"
 
 namespace inframe::compiler {
 
 void lay_out_arena(Plan& plan) {
   constexpr std::size_t most_unshared_bytes = 4096;
-  const bool overlaps = std::ranges::any_of(plan.dispatches, &Dispatch::overlaps);
+  const bool overlaps = awaits_anything(plan);
   std::vector<Lifetime> buffers;
   std::vector<std::optional<std::size_t>> lifetime_of(plan.blocks.size());
   for (std::size_t step = 0; step < plan.dispatches.size(); ++step) {

@@ -5,10 +5,11 @@
 #include <numeric>
 
 #include "compiler/kernels/write_rows.hpp"
+#include "plan/barriers.hpp"
 
 namespace inframe::compiler {
 
-void write_caches_in_place(const graph::Graph& graph, Plan& plan) {
+std::set<std::size_t> write_caches_in_place(const graph::Graph& graph, Plan& plan) {
   const auto block_of = [&](Space space, std::size_t index) {
     const auto is_it = [&](const Block& block) { return block.space == space && block.index == index; };
     return static_cast<std::size_t>(std::ranges::find_if(plan.blocks, is_it) - plan.blocks.begin());
@@ -20,7 +21,7 @@ void write_caches_in_place(const graph::Graph& graph, Plan& plan) {
       cache_blocks[block_of(Space::output, output)] = block_of(Space::input, op->cache);
     }
   }
-  if (cache_blocks.empty()) return;
+  if (cache_blocks.empty()) return {};
 
   // By block, the last dispatch that writes it or, if it is an input, that reads it.
   std::vector<std::size_t> last_steps(plan.blocks.size());
@@ -30,7 +31,14 @@ void write_caches_in_place(const graph::Graph& graph, Plan& plan) {
       if (binding.written ? space != Space::report : space == Space::input) last_steps[binding.block] = step;
     }
   }
-  const bool overlaps = std::ranges::any_of(plan.dispatches, &Dispatch::overlaps);
+  // A barrier for each write would undo the overlap. A runner may give another output the memory of an input.
+  const auto writes_result = [&](const Dispatch& dispatch) {
+    return std::ranges::any_of(dispatch.bindings, [&](const Binding& binding) {
+      return plan.blocks[binding.block].space == Space::output && !cache_blocks.contains(binding.block);
+    });
+  };
+  const auto results = std::ranges::find_if(plan.dispatches, writes_result) - plan.dispatches.begin();
+  const std::size_t earliest = awaits_anything(plan) ? std::max<std::ptrdiff_t>(results - 1, 0) : 0;
   std::vector<std::pair<std::size_t, bool>> places;  // The step that each follows or is, and whether it follows.
   for (const Dispatch& dispatch : plan.dispatches) {
     const auto writes_cache = [&](const Binding& binding) { return cache_blocks.contains(binding.block); };
@@ -43,7 +51,7 @@ void write_caches_in_place(const graph::Graph& graph, Plan& plan) {
     for (const Binding& binding : dispatch.bindings) {
       if (!binding.written) last = std::max(last, last_steps[binding.block]);
     }
-    places.emplace_back(overlaps ? plan.dispatches.size() : last, true);
+    places.emplace_back(std::max(last, earliest), true);
   }
   std::vector<std::size_t> order(places.size());
   std::iota(order.begin(), order.end(), 0);
@@ -52,14 +60,20 @@ void write_caches_in_place(const graph::Graph& graph, Plan& plan) {
   dispatches.reserve(order.size());
   for (const std::size_t step : order) dispatches.push_back(std::move(plan.dispatches[step]));
   plan.dispatches = std::move(dispatches);
-  for (const auto& [output, cache] : cache_blocks) plan.blocks[cache] = plan.blocks[output];
+  std::set<std::size_t> caches;
+  for (const auto& [output, cache] : cache_blocks) {
+    plan.blocks[cache] = plan.blocks[output];
+    caches.insert(output);
+  }
+  return caches;
 }
 
-void hoist_cache_writes(Plan& plan) {
+void hoist_cache_writes(Plan& plan, const std::set<std::size_t>& caches) {
   std::vector<Dispatch>& all = plan.dispatches;
-  if (std::ranges::none_of(all, &Dispatch::overlaps)) return;
+  if (!awaits_anything(plan)) return;
+  const auto is_cache_write = [&](const Binding& binding) { return binding.written && caches.contains(binding.block); };
   for (auto write = all.begin(); write != all.end(); ++write) {
-    if (write->kernel != WriteRows::kernel_name || write->barrier_before) continue;
+    if (std::ranges::none_of(write->bindings, is_cache_write) || write->barrier_before) continue;
     const auto conflicts = [&](const Binding& other) {
       const Block& block = plan.blocks[other.block];
       return std::ranges::any_of(write->bindings, [&](const Binding& own) {

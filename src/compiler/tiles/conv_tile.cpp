@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/arithmetic.hpp"
 
 namespace inframe::compiler {
 
 Fetches::Fetches(std::int64_t lines, std::int64_t line_packs, std::int64_t threads)
-    : run(largest_divisor(threads, line_packs)),
+    : run(largest_divisor(threads, std::min(threads, line_packs))),
       runs(line_packs / run),
       count(runs * divide_up(lines, threads / run) + divide_up((line_packs - runs * run) * lines, threads)) {}
 
