@@ -72,9 +72,13 @@ Fetches MatrixLayer::fetches(const Division& division) const {
   return {patch_height(division), patch_packs(division) / patch_height(division), threads(division)};
 }
 
-// A word of padding for each pixel would be a third of such a patch, and a graphics queue has little shared memory.
+// Where a word of padding for each pixel would be a third of the patch, and would cost a graphics queue resident
+// workgroups: a multiprocessor there has only the shared memory that one may use.
 bool MatrixLayer::stages_columns(const Division& division) const {
-  return kernel.target.architecture.timed && !division.product && terms * tile(division).chunk == 2 * pack_width;
+  if (!kernel.target.architecture.timed || division.product || terms * tile(division).chunk != 2 * pack_width)
+    return false;
+  const std::int64_t padded_bytes = patch_packs(division) * 3 / 2 * word_bytes;
+  return division.strip || 2 * padded_bytes > kernel.target.shared_bytes;
 }
 
 std::int64_t MatrixLayer::line_words(const Division& division) const {
