@@ -13,7 +13,7 @@ from networks import Size
 from programs import Program, script
 from section import Figures, Section, Setup
 
-# The clip repeats exactly after so many frames, so that the encoder alone can be fed the same results from a small file.
+# The clip repeats exactly after so many frames, so that a small file can feed the encoder alone the same results.
 PERIOD = 30
 SHORT, LONG = 2 * PERIOD, 20 * PERIOD
 # What inframe chooses for such a clip.
