@@ -65,9 +65,12 @@ Launch Matvec::write(const Kernel& kernel) const {
       kernel.target.most_threads >= 256 && kernel.target.shared_bytes >= 32768 ? 256 : usual_threads;
   const std::int64_t packs = divide_up(channels_of(kernel, 0), pack_width);
   const std::int64_t threads = round_up(divide_up(packs, divide_up(packs, most)), thread_multiple);
-  const std::int64_t workgroups = RowAccess(kernel, 1).count() * divide_up(channels_of(kernel, 2), pack_width);
-  kernel.access.awaits().allow(threads, workgroups, 4 * pack_width * twins * (threads + 20));
-  const std::int64_t rows = write_layer(kernel, Form::pack, Form::pack, Form::pack);
+  const Shape result = kernel.graph.shape(kernel.node.output);
+  const std::int64_t rows = element_count({result.begin(), result.end() - 1});
+  const std::int64_t workgroups = rows * divide_up(channels_of(kernel, 2), pack_width);
+  const std::int64_t shared_floats = pack_width * twins * (threads + 16 + 4);  // `shares` and `parts`.
+  kernel.access.awaits().allow(threads, workgroups, 4 * shared_floats);
+  write_layer(kernel, Form::pack, Form::pack, Form::pack);
   if (rows == 1) {
     kernel.shader.define({{"row_count", 1}});
   } else {
