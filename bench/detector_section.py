@@ -9,7 +9,6 @@ import onnxruntime
 
 from detectors import SPLIT, TAILS, write_detector
 from networks import Size
-from programs import Program
 from samples import Array
 from section import Figures, Section, Setup
 
@@ -24,14 +23,12 @@ def share_found(found: Array, right: Array) -> float:
 
 
 def detector(setup: Setup) -> Section:
-    def command(name: str, model: Path) -> Program:
-        splits = model == path_of(SPLIT)
-        return (replace(setup, runtime=f"{setup.runtime},cpu") if splits else setup).command(name)
+    split = replace(setup, runtime=f"{setup.runtime},cpu")
 
-    def beside_cpu(model: Path, *inputs: str) -> dict[str, object]:
-        ours = command("bench", model).json(model, *inputs, "--json", "--profile")
+    def beside_cpu(runner: Setup, model: Path, *inputs: str) -> dict[str, object]:
+        ours = runner.command("bench").json(model, *inputs, "--json", "--profile")
         cpu = setup.inframe.json("bench", "--runtime", "cpu", model, *inputs, "--json")
-        return ({} if model == path_of(SPLIT) else {"On the GPU": ours["gpu_ms"]}) | {
+        return ({} if runner is split else {"On the GPU": ours["gpu_ms"]}) | {
             "Host to host": ours["call_ms"],
             "cpu": cpu["call_ms"],
             "Speed-up": cpu["call_ms"] / ours["call_ms"],
@@ -40,8 +37,9 @@ def detector(setup: Setup) -> Section:
 
     def measure_detector(tail: str) -> Figures:
         model, source = path_of(tail), path_of(tail).with_suffix(".npy")
-        yield beside_cpu(model, f"--input=input={source}")
-        command("eval", model).output(model, f"--input=input={source}", "-o", setup.folder)
+        runner = split if tail == SPLIT else setup
+        yield beside_cpu(runner, model, f"--input=input={source}")
+        runner.command("eval").output(model, f"--input=input={source}", "-o", setup.folder)
         right = onnxruntime.InferenceSession(model).run(None, {"input": np.load(source)})[0]
         yield {"Boxes": len(right), "Also found": share_found(np.load(setup.folder / "output_0.npy"), right)}
 
@@ -50,7 +48,7 @@ def detector(setup: Setup) -> Section:
         inputs = {"obs_0": rng.standard_normal((AGENTS, 11), np.float32), "action_masks": np.ones((AGENTS, 11), "f")}
         for name, values in inputs.items():
             np.save(setup.folder / name, values)
-        yield beside_cpu(model, *(f"--input={name}={setup.folder / name}.npy" for name in inputs))
+        yield beside_cpu(setup, model, *(f"--input={name}={setup.folder / name}.npy" for name in inputs))
 
     def path_of(tail: str) -> Path:
         return setup.folder / f"detector-{tail.replace(' ', '-')}.onnx"
